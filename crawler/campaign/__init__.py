@@ -1,0 +1,1 @@
+"""A campaign: its folder, its settings and the files that users bring."""

@@ -1,0 +1,72 @@
+"""The keys of campaign.toml, with their types and defaults."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+OTHER = "other"
+"""The class of pages on none of the user's topics."""
+
+Count = Annotated[int, Meta(ge=1)]
+Whole = Annotated[int, Meta(ge=0)]
+
+
+class Section(Struct, forbid_unknown_fields=True, frozen=True):
+    pass
+
+
+class Topic(Section, frozen=True):
+    keywords: list[str] = []
+    avoid: list[str] = []
+    examples: list[str] = []
+    description: str = ""
+
+
+class CrawlSettings(Section, frozen=True):
+    max_pages: Whole = 1000
+    max_on_topic: Count | None = None
+    max_minutes: Annotated[float, Meta(gt=0)] | None = None
+    stop_when_exhausted: bool = False
+    scope: Literal["web", "seeds"] = "web"
+    allow_domains: list[str] = []
+    deny_domains: list[str] = []
+    allow_patterns: list[str] = []
+    deny_patterns: list[str] = []
+    max_depth: Whole | None = None
+    max_pages_per_site: Count | None = None
+    languages: list[str] = []
+    delay: Annotated[float, Meta(ge=0, le=86_400)] = 1.0
+    per_host: Count = 1
+    concurrency: Annotated[int, Meta(ge=1, le=10_000)] = 32
+    allow_networks: list[str] = []
+    contact: str = ""
+    proxy: str = ""
+    semantic: bool | str = False
+
+
+class ClassifySettings(Section, frozen=True):
+    preset: str | None = None
+    weighting: str | None = None
+    selector: str | None = None
+    learner: str | None = None
+    ensemble: str | None = None
+    """None leaves each of these to the preset, or to the default: hef, svm and no ensemble."""
+    liobc: Literal["auto", "paper", "weighted", "off"] = "auto"
+    th1: Whole | None = None
+    th2: Whole | None = None
+    seed: Whole = 0
+    model: str | None = None
+    purpose: str | None = None
+
+
+class StorageSettings(Section, frozen=True):
+    url: str = ""
+
+
+class Config(Section, frozen=True):
+    seeds: list[str] | str = []
+    labels: str | None = None
+    topics: dict[str, Topic] = {}
+    crawl: CrawlSettings = field(default_factory=CrawlSettings)
+    classify: ClassifySettings = field(default_factory=ClassifySettings)
+    storage: StorageSettings = field(default_factory=StorageSettings)

@@ -1,0 +1,1 @@
+"""LIOBC and link measures."""

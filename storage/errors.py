@@ -1,0 +1,9 @@
+"""Failures of the database, in words that a user can act on."""
+
+
+class StorageError(Exception):
+    pass
+
+
+class ConnectionLostError(StorageError):
+    """The server went away or broke a deadlock. The transaction may be tried again."""

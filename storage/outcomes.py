@@ -1,0 +1,42 @@
+"""What became of a URL."""
+
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    # Not settled.
+    QUEUED = "queued"
+    WAITING = "waiting"
+    FETCHING = "fetching"
+    # Known only as the target of a link that may not be followed.
+    NOFOLLOW = "nofollow"
+    # Fetched.
+    OK = "ok"
+    LISTING = "listing"
+    REDIRECT = "redirect"
+    ALIAS = "alias"
+    REDIRECT_LOOP = "redirect_loop"
+    REDIRECT_REFUSED = "redirect_refused"
+    HTTP_ERROR = "http_error"
+    SOFT_404 = "soft_404"
+    CHALLENGE = "challenge"
+    LOGIN_WALL = "login_wall"
+    PARKED_DOMAIN = "parked_domain"
+    OTHER_LANGUAGE = "other_language"
+    UNSUPPORTED_TYPE = "unsupported_type"
+    TOO_LARGE = "too_large"
+    UNREADABLE = "unreadable"
+    TIMEOUT = "timeout"
+    NETWORK_ERROR = "network_error"
+    TLS_ERROR = "tls_error"
+    # Refused by the gate.
+    ROBOTS = "robots"
+    OUT_OF_SCOPE = "out_of_scope"
+    PRIVATE_ADDRESS = "private_address"
+    TOO_DEEP = "too_deep"
+    SITE_CAP = "site_cap"
+    URL_TOO_LONG = "url_too_long"
+    TRAP = "trap"
+
+
+PENDING = (Outcome.QUEUED, Outcome.WAITING, Outcome.FETCHING)

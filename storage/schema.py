@@ -1,0 +1,190 @@
+"""The tables. A change here needs a migration in `storage/migrations/versions`.
+
+URLs, hosts and sites are keyed by 64-bit hashes, because PostgreSQL refuses long index entries.
+Times are seconds since the Unix epoch.
+"""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+REVISION = "1"
+
+# Only a column declared INTEGER becomes SQLite's own row id, and so needs no second index.
+Key = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData()
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("saved_at", Double, nullable=False),
+    Column("arrays", LargeBinary, nullable=False),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", BigInteger, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Key, primary_key=True),
+    Column("version", Text, nullable=False),
+    Column("settings", JSON, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("alive_at", Double, nullable=False),
+    Column("ended_at", Double),
+    Column("reason", Text),
+)
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("id", Key, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("address", Text),
+    Column("tried", Integer, nullable=False, server_default="0"),
+    Column("failures", Integer, nullable=False, server_default="0"),
+    Column("ready_at", Double, nullable=False, server_default="0"),
+    Column("waiting_for", Text),
+    Column("leased_by", BigInteger),
+)
+
+robots = Table(
+    "robots",
+    metadata,
+    Column("id", Key, primary_key=True, autoincrement=False),
+    Column("origin", Text, nullable=False),
+    Column("rules", Text, nullable=False),
+    Column("fetched_at", Double, nullable=False),
+)
+
+urls = Table(
+    "urls",
+    metadata,
+    Column("id", Key, primary_key=True, autoincrement=False),
+    Column("url", Text, nullable=False),
+    Column("host", BigInteger, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("detail", Text),
+    Column("status", Integer),
+    Column("kind", Text, nullable=False, server_default="link"),  # or seed, label, listing, import
+    Column("depth", Integer, nullable=False, server_default="0"),
+    Column("parent", BigInteger),  # the page on which it was first found
+    Column("alias_of", BigInteger),  # where it redirects, or its canonical; may itself be an alias
+    Column("hops", Integer, nullable=False, server_default="0"),
+    Column("chain", Integer, nullable=False, server_default="0"),  # how far into a suspected trap it lies
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("charged", Boolean, nullable=False, server_default=text("false")),
+    Column("score", Double, nullable=False, server_default="0"),  # while `waiting`, kept for later
+    Column("evidence", LargeBinary),
+    Column("tried_at", Double),
+    Column("retry_at", Double),
+    Column("leased_by", BigInteger),
+    Index("urls_by_outcome", "outcome", "score", "id"),
+    Index(
+        "urls_by_retry",
+        "retry_at",
+        sqlite_where=text("retry_at IS NOT NULL"),
+        postgresql_where=text("retry_at IS NOT NULL"),
+    ),
+)
+
+# One row for each URL whose outcome is `ok`, numbered in the order of storing.
+pages = Table(
+    "pages",
+    metadata,
+    Column("number", Key, primary_key=True),
+    Column("id", BigInteger, nullable=False, unique=True),
+    Column("run", BigInteger),
+    Column("title", Text, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("content_type", Text, nullable=False),
+    Column("encoding", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("sha256", LargeBinary, nullable=False),
+    Column("words", Integer, nullable=False),
+    Column("noindex", Boolean, nullable=False),
+    Column("fingerprint", LargeBinary, nullable=False),
+    Column("duplicate_of", BigInteger),
+    Column("canonical", BigInteger),
+    Column("first_topic", Text),  # the steering model's opinion, until `labels` has a row
+    Column("first_confidence", Double),
+    Index(
+        "pages_by_canonical",
+        "canonical",
+        sqlite_where=text("canonical IS NOT NULL"),
+        postgresql_where=text("canonical IS NOT NULL"),
+    ),
+    sqlite_autoincrement=True,
+)
+
+# Apart from `pages` and from each other, so that a scan reads only what it needs.
+features = Table(
+    "features",
+    metadata,
+    Column("number", Key, primary_key=True, autoincrement=False),
+    Column("terms", LargeBinary, nullable=False),
+    Column("cues", LargeBinary, nullable=False),
+)
+
+bodies = Table(
+    "bodies",
+    metadata,
+    Column("number", Key, primary_key=True, autoincrement=False),
+    Column("headers", Text, nullable=False),  # "Name: value" lines, less cookies and transfer codings
+    Column("body", LargeBinary, nullable=False),  # see storage.compression
+)
+
+# `target` is the URL as linked: follow `urls.alias_of` to reach its page.
+links = Table(
+    "links",
+    metadata,
+    Column("source", BigInteger, primary_key=True, autoincrement=False),
+    Column("target", BigInteger, primary_key=True, autoincrement=False),
+    Column("count", Integer, nullable=False),
+    Column("place", Integer, nullable=False),
+    Column("rel", Text, nullable=False),
+    Column("anchor", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    Column("number", Key, primary_key=True, autoincrement=False),
+    Column("topic", Text),
+    Column("confidence", Double),
+    Column("decided_by", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("shares", JSON, nullable=False),  # class name to share
+    Column("leaders", JSON),  # the URL ids of the leaders that decided it
+    Column("purpose", Double),  # the probability that it suits the campaign's purpose
+    Column("in_degree", Integer, nullable=False),
+    Column("out_degree", Integer, nullable=False),
+    Column("pagerank", Double, nullable=False),
+)
