@@ -49,3 +49,8 @@ class Verdict:
     topic: str | None
     """A topic's name, "other", or None if the page has no text."""
     confidence: float
+
+
+def explain_evidence(evidence: bytes) -> dict[str, float]:
+    """A saved score, by signal."""
+    return {}
