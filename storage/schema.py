@@ -14,6 +14,7 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    String,
     Table,
     Text,
     text,
@@ -25,6 +26,8 @@ REVISION = "1"
 Key = BigInteger().with_variant(Integer, "sqlite")
 
 metadata = MetaData()
+
+version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 notes = Table(
     "notes",

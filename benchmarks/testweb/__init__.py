@@ -1,0 +1,1 @@
+"""Labelled corpora served as a closed web on loopback, with peers and baselines."""

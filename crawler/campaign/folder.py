@@ -1,0 +1,98 @@
+"""A campaign is a folder: campaign.toml, and what is made beside it."""
+
+import re
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+
+from crawler.campaign.config import OTHER, Config
+from crawler.campaign.inputs import Label, Usable, parse_seeds, read_labels, read_seeds, typed_url
+from crawler.campaign.tables import read_text
+from crawler.campaign.validation import parse_config
+from crawler.errors import UserError
+
+if TYPE_CHECKING:
+    from storage.database import Database
+
+CONFIG_FILE = "campaign.toml"
+DATABASE_FILE = "crawl.db"
+LABELS_FILE = "labels.csv"
+
+
+@dataclass
+class Campaign:
+    folder: Path
+    config: Config
+
+    @classmethod
+    def open(cls, folder: str | Path) -> Self:
+        folder = Path(folder)
+        if folder.name == CONFIG_FILE:
+            folder = folder.parent
+        if not (folder / CONFIG_FILE).is_file():
+            raise UserError(f"{folder} is not a campaign: it has no {CONFIG_FILE}. Make one with `linkscent init`.")
+        return cls(folder, parse_config(read_text(folder / CONFIG_FILE), str(folder / CONFIG_FILE)))
+
+    def seeds(self) -> Usable[str]:
+        seeds = self.config.seeds
+        if isinstance(seeds, str) and "://" not in seeds:
+            return read_seeds(self.folder / seeds)
+        return parse_seeds(enumerate([seeds] if isinstance(seeds, str) else seeds, 1), "seed")
+
+    @property
+    def labels_path(self) -> Path:
+        """labels.csv is read even if no key names it, since `linkscent review` makes it."""
+        return self.folder / (self.config.labels or LABELS_FILE)
+
+    def labels(self) -> Usable[Label]:
+        """The topics' examples, then the labels file, which wins where they differ. Read afresh each time."""
+        labels: Usable[Label] = Usable()
+        if self.config.labels or self.labels_path.exists():
+            labels = read_labels(self.labels_path, [*self.config.topics, OTHER])
+        for name, topic in self.config.topics.items():
+            for example in topic.examples:
+                if not (url := typed_url(example)):
+                    raise UserError(f"`topics.{name}.examples`: {example!r} is not a web address")
+                labels.items.insert(0, Label(url, name))
+        return labels
+
+    @property
+    def database_url(self) -> str | Path:
+        url = self.config.storage.url
+        if not url or url.startswith("sqlite:///"):
+            return self.folder.absolute() / (url.removeprefix("sqlite:///") or DATABASE_FILE)
+        return url
+
+    @cached_property
+    def _database(self) -> "Database":
+        from storage.database import Database
+
+        return Database(self.database_url)
+
+    def database(self) -> "Database":
+        """Opened once, and made if it does not exist."""
+        return self._database
+
+    def lock(self) -> AbstractContextManager[None]:
+        return self.database().lock()
+
+    def public_settings(self) -> dict[str, Any]:
+        """The settings as plain values, without passwords: safe to store, log and export."""
+        settings: dict[str, Any] = msgspec.to_builtins(self.config)
+        settings["storage"]["url"] = without_credentials(self.config.storage.url).partition("?")[0]
+        settings["crawl"]["proxy"] = without_credentials(self.config.crawl.proxy)
+        seeds = self.config.seeds
+        settings["seeds"] = (
+            without_credentials(seeds) if isinstance(seeds, str) else list(map(without_credentials, seeds))
+        )
+        for topic in settings["topics"].values():
+            topic["examples"] = list(map(without_credentials, topic["examples"]))
+        return settings
+
+
+def without_credentials(url: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@" if url.startswith("http") else r"(?<=://).*@", "", url)

@@ -1,0 +1,127 @@
+"""From the text of campaign.toml to a checked `Config`. Every error names its key and the remedy."""
+
+import difflib
+import ipaddress
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import msgspec
+from msgspec.structs import fields
+
+from classify import names
+from crawler.campaign.config import OTHER, ClassifySettings, Config, CrawlSettings, Section, StorageSettings, Topic
+from crawler.errors import UserError
+
+SECTIONS: dict[str, type[Section]] = {"crawl": CrawlSettings, "classify": ClassifySettings, "storage": StorageSettings}
+TYPE_WORDS = {
+    "`int | null`": "a whole number",
+    "`int`": "a whole number",
+    "`float | null`": "a number",
+    "`float`": "a number",
+    "`str | null`": "text in quotes",
+    "`str`": "text in quotes",
+    "`bool`": "true or false",
+    "`array`": 'a list, such as ["a", "b"]',
+    "`object`": "a table",
+}
+
+
+def parse_config(text: str, source: str) -> Config:
+    try:
+        return check_config(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{source} is not valid TOML: {error}. Text needs straight quotes round it.") from None
+    except UserError as error:
+        raise UserError(f"{source}: {error}") from None
+
+
+def check_config(values: Mapping[str, Any]) -> Config:
+    _check_table(values, Config, "")
+    config = msgspec.convert(values, Config)
+    _check_topics(config)
+    _check_crawl(config.crawl)
+    for key in ("preset", "weighting", "selector", "learner", "ensemble"):
+        if (name := getattr(config.classify, key)) is not None:
+            _check_choice(f"classify.{key}", name, getattr(names, f"{key.upper()}S"))
+    return config
+
+
+def _check_table(values: Any, section: type[Section], prefix: str) -> None:
+    if not isinstance(values, Mapping):
+        raise UserError(f"`{prefix[:-1]}` must be a table: write [{prefix[:-1]}] on a line, and its keys below it")
+    types = {field.name: field.type for field in fields(section)}
+    for key, value in values.items():
+        if key not in types:
+            raise UserError(f"unknown key `{prefix}{key}`. {_remedy_for_key(key, types)}")
+        if section is Config and key in SECTIONS:
+            _check_table(value, SECTIONS[key], f"{key}.")
+        elif section is Config and key == "topics" and isinstance(value, Mapping):
+            for name, topic in value.items():
+                _check_table(topic, Topic, f"topics.{name}.")
+        else:
+            _check_value(f"{prefix}{key}", value, types[key])
+
+
+def _remedy_for_key(key: str, known: Collection[str]) -> str:
+    homes = {f"under [{name}]": section for name, section in SECTIONS.items()}
+    for home, section in (homes | {"under [topics.NAME]": Topic, "above the first [table]": Config}).items():
+        if key in section.__struct_fields__:
+            return f"It belongs {home}."
+    if close := difflib.get_close_matches(key.lower(), known, 1):
+        return f"Did you mean `{close[0]}`?"
+    return f"The keys here are {', '.join(known)}."
+
+
+def _check_value(key: str, value: Any, kind: Any) -> None:
+    try:
+        msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        described = msgspec.inspect.type_info(kind)
+        if isinstance(described, msgspec.inspect.LiteralType):
+            _check_choice(key, value, [str(choice) for choice in described.values])
+        wanted = str(error).removeprefix("Expected ").partition(", got")[0]
+        for name, words in TYPE_WORDS.items():
+            wanted = wanted.replace(name, words)
+        shown = "" if key.endswith(("url", "proxy")) else f", not {value!r}"  # these may hold passwords
+        raise UserError(f"`{key}` must be {wanted}{shown}") from None
+
+
+def _check_choice(key: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise UserError(f"`{key}` cannot be {value!r}. Choose from {', '.join(choices)}.")
+
+
+def _check_topics(config: Config) -> None:
+    for name, topic in config.topics.items():
+        if name.casefold() == OTHER or not name.strip() or not name.isprintable():
+            raise UserError(f"a topic cannot be called {name!r}. Rename it; `{OTHER}` means none of your topics.")
+        described = any(word.strip() for word in (*topic.keywords, *topic.examples, topic.description))
+        if not (described or config.labels or config.classify.model):
+            raise UserError(f'`topics.{name}` is empty. Add keywords = ["...", "..."], examples or a description.')
+
+
+def _check_crawl(crawl: CrawlSettings) -> None:
+    for network in crawl.allow_networks:
+        try:
+            ipaddress.ip_network(network, strict=False)
+        except ValueError:
+            raise UserError(f'`crawl.allow_networks`: {network!r} is no network. Write it as "10.0.0.0/8".') from None
+    for key in ("allow_patterns", "deny_patterns"):
+        for pattern in getattr(crawl, key):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise UserError(f"`crawl.{key}`: {pattern!r} is not a regular expression ({error})") from None
+    for key in ("allow_domains", "deny_domains"):
+        for domain in getattr(crawl, key):
+            if not re.fullmatch(r"(\*?\.)?[\w-]+(\.[\w-]+)*\.?", domain):
+                raise UserError(f'`crawl.{key}`: {domain!r} is no domain. Write it as "example.org".')
+    for language in crawl.languages:
+        if not re.fullmatch("[a-z]{2}", language):
+            raise UserError(f'`crawl.languages`: {language!r} is no language code. Use two small letters, as "en".')
+    if not (crawl.contact.isascii() and crawl.contact.isprintable()):
+        raise UserError("`crawl.contact` goes into a header: give an e-mail address or URL in plain ASCII")
+    if crawl.proxy and not re.match(r"https?://[^/\s]+/?$", crawl.proxy):
+        raise UserError('`crawl.proxy` must look like "http://proxy.example.org:3128"')
