@@ -1,0 +1,133 @@
+"""What labelling reads and writes: the stored pages, their link graph as arrays, and the `labels` table."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sqlalchemy import Row, Text, cast, delete, func, select
+
+from storage.database import Database
+from storage.lookup import ALIAS_HOPS, rows_for
+from storage.outcomes import Outcome
+from storage.schema import features, hosts, labels, links, pages, urls
+
+SOURCES_PER_QUERY = 4_000
+ROWS_PER_SCAN = 20_000
+NOWHERE = -1
+
+Rows = Sequence[Row[*tuple[Any, ...]]]
+
+
+class PageIndex:
+    """Turns URL keys into positions in `keys`, following redirects and canonical links."""
+
+    def __init__(self, database: Database, keys: ArrayLike) -> None:
+        self.keys = np.asarray(keys, np.int64)
+        self._remember(self.keys, np.arange(len(self.keys), dtype=np.int32))
+        query = select(urls.c.id, urls.c.alias_of).where(urls.c.alias_of.is_not(None), urls.c.outcome != Outcome.OK)
+        aliases = np.array([tuple(row) for row in database.rows(query)], np.int64).reshape(-1, 2)
+        for _ in range(ALIAS_HOPS):
+            reached = self.positions(aliases[:, 1])
+            found = reached != NOWHERE
+            if not found.any():
+                break
+            self._remember(np.r_[self._known, aliases[found, 0]], np.r_[self._positions, reached[found]])
+            aliases = aliases[~found]
+
+    def _remember(self, keys: NDArray[np.int64], positions: NDArray[np.int32]) -> None:
+        order = np.argsort(keys)
+        self._known, self._positions = keys[order], positions[order]
+
+    def positions(self, keys: ArrayLike) -> NDArray[np.int32]:
+        """`NOWHERE` for a key that leads to none of the pages."""
+        keys = np.asarray(keys, np.int64)
+        if not len(self._known):
+            return np.full(len(keys), NOWHERE, np.int32)
+        at = np.minimum(np.searchsorted(self._known, keys), len(self._known) - 1)
+        return np.where(self._known[at] == keys, self._positions[at], np.int32(NOWHERE))
+
+
+class LinkArrays(NamedTuple):
+    """One entry a linked pair of pages, none from a page to itself. Pages are positions in `PageIndex.keys`."""
+
+    sources: NDArray[np.int32]
+    targets: NDArray[np.int32]
+    counts: NDArray[np.int32]
+    places: NDArray[np.uint8]
+
+
+def link_chunks(database: Database, index: PageIndex) -> Iterator[LinkArrays]:
+    """The links among the pages of `index`. All the links of one source are in one chunk."""
+    # One string a page, parsed by numpy, is several times faster than one Python row a link.
+    target, count, place = (cast(column, Text) for column in (links.c.target, links.c.count, links.c.place))
+    listed = func.aggregate_strings(target + " " + count + " " + place, " ")
+    query = select(links.c.source, func.count(), listed).group_by(links.c.source)
+    for rows in database.scan(query, links.c.source, SOURCES_PER_QUERY):
+        keys, sizes, texts = zip(*rows, strict=True)
+        cells = np.fromstring(" ".join(texts), np.int64, sep=" ").reshape(-1, 3)
+        starts = index.positions(keys)
+        starts[index.keys[starts] != keys] = NOWHERE  # an alias's own links are not its page's
+        sources, targets = np.repeat(starts, sizes), index.positions(cells[:, 0])
+        inside = np.flatnonzero((sources != NOWHERE) & (targets != NOWHERE) & (sources != targets))
+        pairs = sources[inside].astype(np.int64) * len(index.keys) + targets[inside]
+        order = np.argsort(pairs)
+        inside, firsts = inside[order], np.flatnonzero(np.diff(pairs[order], prepend=-1))
+        yield LinkArrays(
+            sources[inside[firsts]],
+            targets[inside[firsts]],
+            np.add.reduceat(cells[inside, 1], firsts).astype(np.int32),
+            np.bitwise_or.reduceat(cells[inside, 2], firsts).astype(np.uint8),
+        )
+
+
+def link_arrays(database: Database, index: PageIndex) -> LinkArrays:
+    """The whole graph of the pages of `index`, at 13 bytes a link.
+
+    >>> link_arrays(database, PageIndex(database, page_keys(database)))  # doctest: +SKIP
+    """
+    empty = LinkArrays(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.uint8))
+    chunks = link_chunks(database, index) if len(index.keys) else ()
+    return LinkArrays(*(np.concatenate(parts) for parts in zip(empty, *chunks, strict=True)))
+
+
+def page_keys(database: Database) -> NDArray[np.int64]:
+    """The keys of the stored pages, in the order of storing."""
+    chunks = database.scan(select(pages.c.number, pages.c.id), pages.c.number, ROWS_PER_SCAN)
+    return np.fromiter((key for chunk in chunks for _, key in chunk), np.int64)
+
+
+_PAGES = select(
+    pages.c.number,
+    pages.c.id,
+    urls.c.url,
+    hosts.c.site,
+    pages.c.title,
+    pages.c.language,
+    pages.c.words,
+    pages.c.duplicate_of,
+).select_from(pages.join(urls, urls.c.id == pages.c.id).outerjoin(hosts, hosts.c.id == urls.c.host))
+
+
+def stored_pages(database: Database) -> Iterator[Rows]:
+    """Chunks of (number, key, url, site, title, language, words, duplicate_of)."""
+    return database.scan(_PAGES, pages.c.number, ROWS_PER_SCAN)
+
+
+def packed_terms(database: Database, numbers: Iterable[int]) -> dict[int, bytes]:
+    query = select(features.c.number, features.c.terms)
+    return {number: terms for number, terms in rows_for(database, query, features.c.number, numbers)}
+
+
+def packed_cues(database: Database) -> Iterator[Rows]:
+    """Chunks of (key, cues, number) for every page."""
+    query = select(pages.c.id, features.c.cues, features.c.number).join(pages, pages.c.number == features.c.number)
+    return database.scan(query, features.c.number)
+
+
+def replace_labels(database: Database, chunks: Iterable[Sequence[dict[str, Any]]]) -> None:
+    """Readers see all the old labels or all the new."""
+    with database.transaction() as connection:
+        connection.execute(delete(labels))
+        for chunk in chunks:
+            connection.execute(labels.insert(), chunk)
