@@ -1,0 +1,129 @@
+"""Seven ways to score features one at a time, and the panel on which they vote (Estivill-Castro et al. 2019)."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import rankdata
+
+from classify.arrays import Floats, Ints, Mask
+from classify.discrete import Tables
+from classify.names import check_name
+from classify.selection.base import TIE_DIGITS, Selector, Size, Training
+
+STANDARD_ERRORS = 2
+"""A correlation passes if it is this many standard errors from zero."""
+
+
+class Ranking(NamedTuple):
+    scores: Floats
+    passing: int
+    """How many features the ranker would keep if left to itself."""
+
+
+def _on_bins(measure: Callable[[Tables], Floats]) -> Callable[[Training], Ranking]:
+    def ranker(training: Training) -> Ranking:
+        return Ranking(measure(training.bins.tables_), int((training.bins.n_bins_ > 1).sum()))
+
+    return ranker
+
+
+def _pearson(training: Training) -> Ranking:
+    return Ranking(training.pearson, int((training.pearson > STANDARD_ERRORS / np.sqrt(training.n_rows)).sum()))
+
+
+def _variation(training: Training) -> Ranking:
+    """Clustering variation (Fong et al. 2014), reconstructed from its abstract.
+
+    Coefficients of variation are split in two by 2-means, and the group that classifies better is ranked first.
+    """
+    mean, deviation = training.moments
+    variation = np.divide(deviation, np.abs(mean), out=np.zeros_like(mean), where=mean != 0)
+    varies = deviation > 0
+    high = variation > _two_means_boundary(variation[varies])
+    better = max(high, varies & ~high, key=lambda group: _centroid_accuracy(training, group))
+    return Ranking(variation + better * (variation.max() + 1), int(better.sum()))
+
+
+def _two_means_boundary(values: Floats) -> float:
+    """The largest value of the lower cluster. In one dimension the best split can be found exactly."""
+    if len(values) < 2:
+        return 0.0
+    ordered = np.sort(values)
+    below = np.arange(1, len(ordered))
+    between = np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * below[::-1])
+    return float(ordered[between.argmax()])
+
+
+def _centroid_accuracy(training: Training, features: Mask) -> float:
+    """How well the class means of every other row classify the remaining rows, on standardised features."""
+    if not features.any() or training.n_rows < 2:
+        return -1.0
+    scaled = training.X[:, features] @ sparse.diags_array(1 / training.moments[1][features])
+    by_class = np.argsort(training.y, kind="stable")
+    known, held = by_class[::2], by_class[1::2]
+    members = np.eye(training.n_classes)[training.y[known]]
+    centroids = scaled[known].T @ (members / np.maximum(members.sum(axis=0), 1))
+    closeness = scaled[held] @ centroids - (centroids**2).sum(axis=0) / 2
+    return float(np.mean(closeness.argmax(axis=1) == training.y[held]))
+
+
+RANKERS: dict[str, Callable[[Training], Ranking]] = {
+    "infogain": _on_bins(Tables.information_gain),
+    "chi2": _on_bins(Tables.chi_square),
+    "gainratio": _on_bins(Tables.gain_ratio),
+    "su": _on_bins(Tables.symmetrical_uncertainty),
+    "pearson": _pearson,
+    "significance": _on_bins(Tables.significance),
+    "variation": _variation,
+}
+
+
+class RankSelector(Selector):
+    """Keep the `k` features that one ranker scores highest. `scores_` has every feature's score.
+
+    Parameters
+    ----------
+    ranker : str
+        "infogain", "chi2", "gainratio", "su" (symmetrical uncertainty) or "significance", all on MDL bins;
+        or "pearson" or "variation", on the values themselves.
+    k : int or "auto"
+        "auto" keeps the features that MDL cuts at all, whose correlation is significant, or that are in the
+        better cluster of variation; at most 1,000.
+
+    >>> X = [[1, 5], [2, 4], [3, 5], [7, 4], [8, 5], [9, 4]]
+    >>> RankSelector("infogain").fit(X, list("aaabbb")).scores_.round(3)
+    array([1., 0.])
+    """
+
+    def __init__(self, ranker: str = "infogain", k: Size = "auto") -> None:
+        self.ranker = ranker
+        self.k = k
+
+    def _select(self, training: Training) -> Ints:
+        self.scores_, passing = RANKERS[check_name("ranker", self.ranker, RANKERS)](training)
+        return training.rank(self.scores_)[: training.size(self.k, passing)]
+
+
+class PanelSelector(Selector):
+    """Rank Score: each ranker gives a feature `n_features - position + 1` points, and tied features share theirs.
+
+    With `k="auto"` it keeps the features with more than `share` of the best total, at most 1,000. The paper does
+    not say that its 80% is of the best total observed, but its figures do. `scores_` has the totals.
+    """
+
+    def __init__(self, k: Size = "auto", share: float = 0.8, rankers: Sequence[str] = tuple(RANKERS)) -> None:
+        self.k = k
+        self.share = share
+        self.rankers = rankers
+
+    def _select(self, training: Training) -> Ints:
+        if not 0 <= self.share <= 1:
+            raise ValueError(f"share must be between 0 and 1, not {self.share!r}")
+        if not self.rankers:
+            raise ValueError("the panel needs at least one ranker")
+        votes = [RANKERS[check_name("ranker", name, RANKERS)](training).scores for name in self.rankers]
+        self.scores_ = rankdata(np.round(votes, TIE_DIGITS), axis=1).sum(axis=0)
+        passing = int((self.scores_ > self.share * self.scores_.max()).sum())
+        return training.rank(self.scores_)[: training.size(self.k, passing)]
