@@ -1,0 +1,35 @@
+"""The four parts of a page that are measured separately."""
+
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+PAGE_CHARACTERS = 2**20
+SECTION_CHARACTERS = 50_000
+"""Most of the features are ratios, which have settled long before this."""
+UNREAD = ["script", "style", "noscript", "template", "svg"]
+
+
+class Sections(NamedTuple):
+    """A line break parts separate pieces, such as two links, so that no entity runs across them."""
+
+    title: str = ""
+    body: str = ""
+    links: str = ""
+    highlights: str = ""
+
+
+def sections_of(html: str) -> Sections:
+    """Split HTML. Plain text has only a body.
+
+    >>> sections_of("<title>Owls</title><h1>Diet</h1><a href=x>voles</a>")
+    Sections(title='Owls', body='Diet\\nvoles', links='voles', highlights='Diet')
+    """
+    page = LexborHTMLParser(html[:PAGE_CHARACTERS])
+    page.strip_tags(UNREAD)
+
+    def text(selector: str, separator: str = " ") -> str:
+        pieces = (node.text(separator=separator, strip=True) for node in page.css(selector))
+        return "\n".join(filter(None, pieces))[:SECTION_CHARACTERS]
+
+    return Sections(text("title"), text("body", "\n"), text("body a"), text("h1, h2, h3, b, strong"))
