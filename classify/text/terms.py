@@ -7,8 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from classify.text.packing import pack_arrays, unpack_arrays
+
 TERM_BITS = 22
 """Term ids are below 2**TERM_BITS. They are stored, so the hash is part of the format."""
+LEAD_TERMS = 300
+
+_ZONE_BITS = 9
+_STORED_TYPES = ("<u4", "u1", "<u2", "<u4")
 
 
 class Zone(IntFlag):
@@ -35,11 +41,33 @@ class Terms:
     zones: NDArray[np.uint16]
     """The `Zone` flags of each; 0 for a term found only in navigation."""
     lead: NDArray[np.uint32]
-    """The first few hundred terms in reading order, title first, for word pairs and position."""
+    """The first few hundred terms in reading order, title first, for word pairs and position. No navigation or meta."""
+
+    @classmethod
+    def count(cls, ids: NDArray[np.uint32], zones: NDArray[np.uint16]) -> Self:
+        """From a document's terms in reading order, and the zones of each occurrence."""
+        if not len(ids):
+            return cls(ids, np.zeros(0, np.uint8), zones, ids)
+        occurrences = (ids << _ZONE_BITS) | zones
+        occurrences.sort()
+        ordered = occurrences >> _ZONE_BITS
+        changes = np.ones(len(ids) + 1, np.bool_)
+        np.not_equal(ordered[1:], ordered[:-1], out=changes[1:-1])
+        edges = changes.nonzero()[0]
+        firsts = edges[:-1]
+        return cls(
+            ordered.take(firsts),
+            np.minimum(edges[1:] - firsts, 255).astype(np.uint8),
+            (np.bitwise_or.reduceat(occurrences, firsts) & (2**_ZONE_BITS - 1)).astype(np.uint16),
+            ids[(zones & ~np.uint16(Zone.META)) != 0][:LEAD_TERMS].copy(),
+        )
 
     def pack(self) -> bytes:
-        raise NotImplementedError
+        gaps = self.ids.copy()
+        gaps[1:] -= self.ids[:-1]
+        return pack_arrays((gaps, self.counts, self.zones, self.lead), _STORED_TYPES)
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        raise NotImplementedError
+        gaps, counts, zones, lead = unpack_arrays(packed, _STORED_TYPES)
+        return cls(gaps.cumsum(dtype=np.uint32), counts, zones, lead)

@@ -7,7 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from classify.text.packing import pack_arrays, unpack_arrays
 from classify.text.terms import Terms
+
+_STORED_TYPES = ("<i8", "u1", "<u4", "<i4", "<u4", "<i4")
 
 
 class Place(IntFlag):
@@ -38,11 +41,13 @@ class Cues:
     nearby: TermRows
 
     def pack(self) -> bytes:
-        raise NotImplementedError
+        rows = (self.anchors.ids, self.anchors.starts, self.nearby.ids, self.nearby.starts)
+        return pack_arrays((self.keys, self.places, *rows), _STORED_TYPES)
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        raise NotImplementedError
+        keys, places, *rows = unpack_arrays(packed, _STORED_TYPES)
+        return cls(keys, places, TermRows(*rows[:2]), TermRows(*rows[2:]))
 
 
 @dataclass(slots=True)

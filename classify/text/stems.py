@@ -1,0 +1,77 @@
+"""From tokens to term ids. Each spelling is stemmed once, and then found in a table."""
+
+import re
+import unicodedata
+from functools import cache
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from classify.text.terms import TERM_BITS
+from classify.text.tokens import Tokens
+
+_LATIN_STEMMERS = frozenset("ca cs da de eo es et eu fi fr ga hu id it lt nl no pl pt ro sr sv tr".split())  # noqa: SIM905
+_SAME_STEMMER = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}
+# Outside the Latin script a word is stemmed by its letters alone, so it is one term on any page.
+_SCRIPT_STEMMERS = (
+    ("\u0370", "\u03ff", "el"),
+    ("\u0400", "\u052f", "ru"),
+    ("\u0530", "\u058f", "hy"),
+    ("\u0600", "\u06ff", "ar"),
+    ("\u0900", "\u097f", "hi"),
+    ("\u0b80", "\u0bff", "ta"),
+)
+_LONGEST_SHAPE = 8
+_LONG_NUMBER = re.compile(r"\d{3,}")  # "cs537" is like "cs302", but "h5n1" is not "h1n1"
+_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200c\u200d\u0307"))  # the last is the dot left by lower-casing İ
+
+_ID_MASK = np.uint64(2**TERM_BITS - 1)
+_SLOT_BITS = 20
+# A slot holds the high bits of a token's hash, and below them its term id. A clash only costs a second stemming.
+_slots = np.zeros(2**_SLOT_BITS, np.uint64)
+
+
+@cache
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    try:
+        return Stemmer.Stemmer(language, 0)
+    except KeyError:  # an older PyStemmer
+        return Stemmer.Stemmer("en", 0)
+
+
+def _stemmer_name(language: str) -> str:
+    language = _SAME_STEMMER.get(language, language)
+    return language if language in _LATIN_STEMMERS else "en"
+
+
+def _stem(word: str, latin: Stemmer.Stemmer) -> str:
+    stemmer = latin
+    if not word.isascii():
+        word = unicodedata.normalize("NFKC", word.lower().translate(_INVISIBLE)).casefold()
+        if word >= _SCRIPT_STEMMERS[0][0]:
+            name = next((name for first, last, name in _SCRIPT_STEMMERS if first <= word[0] <= last), None)
+            stemmer = _stemmer(name) if name else latin
+    if not word.isalpha():
+        if word.isdecimal():
+            return "0" * min(len(word), _LONGEST_SHAPE)
+        word = _LONG_NUMBER.sub(lambda number: "0" * len(number[0]), word)
+    stem: str = stemmer.stemWord(word.lower())
+    return stem
+
+
+def stem_ids(tokens: Tokens, language: str) -> NDArray[np.uint32]:
+    """The term id of each token. Latin words of an unknown language, or one without a stemmer, count as English."""
+    name = _stemmer_name(language)
+    hashes = tokens.hashes ^ np.uint64(xxh3_64_intdigest(name.encode()))
+    slots = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
+    checks = hashes & ~_ID_MASK
+    ids = _slots.take(slots) ^ checks
+    missed = (ids > _ID_MASK).nonzero()[0]
+    if len(missed):
+        words, latin, mask = tokens.words(missed), _stemmer(name), int(_ID_MASK)
+        found = {word: xxh3_64_intdigest(_stem(word, latin).encode()) & mask for word in set(words)}
+        ids[missed] = new = np.fromiter(map(found.__getitem__, words), np.uint64, len(words))
+        _slots[slots[missed]] = checks[missed] | new
+    return ids.astype(np.uint32)

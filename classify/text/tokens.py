@@ -1,0 +1,132 @@
+"""Words of any script, found and hashed in numpy: no Python runs for each word."""
+
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+WORD_LENGTH = 40
+"""A longer word is known by its beginning."""
+
+_PLANE = 0x10000
+_BLOCK = 2**16
+_BASE = 0x9E3779B97F4A7C15  # any odd number with well-mixed bits
+_INVISIBLE = (0xAD, 0x200C, 0x200D)  # soft hyphen and joiners: they do not end a word
+_VARIATION_SELECTORS = slice(0xFE00, 0xFE10)
+
+# Scripts that leave no spaces, or join particles on, are read in overlapping pairs of characters.
+_PAIRED, _PAIRED_AND_SINGLE = 1, 2
+_FIRST_PAIRED = 0x0E00
+_PAIRING = (
+    (0x0E00, 0x0F00, _PAIRED),  # Thai, Lao
+    (0x1000, 0x10A0, _PAIRED),  # Myanmar
+    (0x1780, 0x1800, _PAIRED),  # Khmer
+    (0x3040, 0x3100, _PAIRED),  # kana
+    (0x3400, 0xA000, _PAIRED_AND_SINGLE),  # Han: one character is often a word
+    (0xAC00, 0xD7B0, _PAIRED_AND_SINGLE),  # Hangul
+    (0xF900, 0xFB00, _PAIRED_AND_SINGLE),
+    (0xFF66, 0xFFA0, _PAIRED),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Tables:
+    folded: NDArray[np.uint16]
+    pairing: NDArray[np.uint8]
+    powers: NDArray[np.uint64]
+    inverses: NDArray[np.uint64]
+
+
+@cache
+def _tables() -> _Tables:
+    codes = np.arange(_PLANE, dtype=np.uint32)
+    characters = codes.view("U1")
+    in_word = np.strings.isalnum(characters)
+    in_word[[code for code in range(0x300, 0x3100) if unicodedata.category(chr(code))[0] == "M"]] = True
+    in_word[list(_INVISIBLE)] = True
+    in_word[_VARIATION_SELECTORS] = False
+    folded = np.where(in_word, codes, 0).astype(np.uint16)
+    capitals = np.flatnonzero(np.strings.isupper(characters) & in_word)
+    folded[capitals] = [ord(chr(code).lower()[0]) for code in capitals.tolist()]
+    pairing = np.zeros(_PLANE, np.uint8)
+    for first, end, kind in _PAIRING:
+        pairing[first:end] = kind
+    size = _BLOCK + WORD_LENGTH
+    powers, inverses = (np.full(size, base, np.uint64).cumprod() for base in (_BASE, pow(_BASE, -1, 2**64)))
+    return _Tables(folded, pairing, powers, inverses * np.uint64(_BASE))
+
+
+@dataclass(slots=True)
+class Tokens:
+    """Token i is `text[starts[i]:ends[i]]`."""
+
+    text: str
+    codes: NDArray[np.uint32]
+    """The code points of the text."""
+    starts: NDArray[np.intp]
+    ends: NDArray[np.intp]
+    hashes: NDArray[np.uint64]
+    """Of the spelling, whatever its case. The high bits are the well-mixed ones."""
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        tables = _tables()
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+        folded = tables.folded.take(codes, mode="clip")  # beyond the basic plane are mostly emoji: separators
+        in_word = np.zeros(len(codes) + 2, np.bool_)
+        np.not_equal(folded, 0, out=in_word[1:-1])
+        pairing = tables.pairing.take(folded) if folded.max(initial=0) >= _FIRST_PAIRED else None
+        if pairing is not None and pairing.any():
+            in_word[1:-1] &= pairing == 0
+            starts, ends = _with_pairs(*_runs(in_word), pairing)
+        else:
+            starts, ends = _runs(in_word)
+        ends = np.minimum(ends, starts + WORD_LENGTH)
+        return cls(text, codes, starts, ends, _hashes(folded, starts, ends))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def words(self, which: NDArray[np.intp] | slice = slice(None)) -> list[str]:
+        text = self.text
+        spans = zip(self.starts[which].tolist(), self.ends[which].tolist(), strict=True)
+        return [text[start:end] for start, end in spans]
+
+
+def _runs(padded: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    edges = (padded[1:] != padded[:-1]).nonzero()[0]
+    return edges[::2].copy(), edges[1::2]
+
+
+def _with_pairs(
+    starts: NDArray[np.intp], ends: NDArray[np.intp], pairing: NDArray[np.uint8]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    paired = np.concatenate(([False], pairing != 0, [False]))
+    pairs = np.flatnonzero(paired[1:-1] & paired[2:])
+    singles = np.flatnonzero((pairing == _PAIRED_AND_SINGLE) | (paired[1:-1] & ~paired[:-2] & ~paired[2:]))
+    starts, ends = np.concatenate((starts, singles, pairs)), np.concatenate((ends, singles + 1, pairs + 2))
+    order = starts.argsort(kind="stable")
+    return starts[order], ends[order]
+
+
+def _hashes(folded: NDArray[np.uint16], starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDArray[np.uint64]:
+    """Polynomial hashes modulo 2**64, each the difference of two prefix sums."""
+    tables = _tables()
+    hashes = np.empty(len(starts), np.uint64)
+    first = 0
+    for offset in range(0, len(folded), _BLOCK):
+        block = folded[offset : offset + _BLOCK + WORD_LENGTH]
+        sums = np.zeros(len(block) + 1, np.uint64)
+        sums[1:] = block
+        sums[1:] *= tables.powers[: len(block)]
+        sums.cumsum(out=sums)
+        last = int(starts.searchsorted(offset + _BLOCK))
+        begins = starts[first:last] - offset
+        hashes[first:last] = (sums.take(ends[first:last] - offset) - sums.take(begins)) * tables.inverses.take(begins)
+        first = last
+    hashes ^= hashes >> np.uint64(32)
+    hashes *= np.uint64(_BASE)
+    return hashes

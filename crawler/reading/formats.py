@@ -1,0 +1,51 @@
+"""Decode a body once, and hand it to the reader of its format."""
+
+from w3lib.encoding import html_to_unicode
+
+from crawler.reading.document import Document, Span, UnreadableError, tidy
+from crawler.reading.markup import html_text, read_html
+from crawler.reading.media import Format, format_of
+from crawler.reading.plain import read_plain
+from storage.outcomes import Outcome
+
+
+def read_document(url: str | None, body: bytes, content_type: str | None) -> Document:
+    """Raises `UnreadableError`. The PDF and XML libraries are loaded only when a crawl meets such a file."""
+    match kind := format_of(content_type, body):
+        case Format.HTML | Format.TEXT:
+            encoding, text = html_to_unicode(content_type, body, url=url)
+            document = read_html(text) if kind is Format.HTML else read_plain(text)
+            document.encoding = encoding
+            return document
+        case Format.PDF:
+            from crawler.reading.pdf import read_pdf
+
+            title, text, links = read_pdf(body)
+            document = read_plain(text, title)
+            document.is_listing = False
+            document.hrefs += [address for address, _ in links]
+            document.text += "".join(Span.LINK.around(anchor) for _, anchor in links)
+            return document
+        case Format.XML | Format.GZIP:
+            from crawler.reading.listings import read_listing, unzip
+
+            body = unzip(body) if kind is Format.GZIP else body
+            if body.startswith(b"http") and (document := read_plain(body.decode("utf-8", "replace"))).is_listing:
+                return document
+            return read_listing(body)
+    raise UnreadableError(Outcome.UNSUPPORTED_TYPE)
+
+
+def read_text(body: bytes, content_type: str | None, encoding: str) -> str:
+    """Raises `UnreadableError`."""
+    match kind := format_of(content_type, body):
+        case Format.HTML | Format.TEXT:
+            text = html_to_unicode(f"charset={encoding}" if encoding else content_type, body)[1]
+            text = html_text(text) if kind is Format.HTML else text
+        case Format.PDF:
+            from crawler.reading.pdf import read_pdf
+
+            text = read_pdf(body)[1]
+        case _:
+            raise UnreadableError(Outcome.UNSUPPORTED_TYPE)
+    return "\n".join(filter(None, map(tidy, text.replace("\0", " ").splitlines())))

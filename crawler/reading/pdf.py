@@ -1,0 +1,52 @@
+"""The text, title and links of a PDF."""
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import closing
+
+import pypdfium2
+from pypdfium2 import raw
+
+from crawler.limits import BODY_BYTES, LINKS_PER_PAGE, PDF_PAGES
+from crawler.reading.document import UnreadableError
+from storage.outcomes import Outcome
+
+_SOFT_BREAKS = dict.fromkeys((0x02, 0xFFFE))  # PDFium's marks for a word hyphenated at the end of a line
+
+
+def _links(
+    pdf: pypdfium2.PdfDocument, page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage
+) -> Iterator[tuple[str, str]]:
+    position, link, box = ctypes.c_int(0), raw.FPDF_LINK(), raw.FS_RECTF()
+    while raw.FPDFLink_Enumerate(page, ctypes.byref(position), ctypes.byref(link)):
+        action = raw.FPDFLink_GetAction(link)
+        if action and raw.FPDFAction_GetType(action) == raw.PDFACTION_URI:
+            address = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(pdf, action, None, 0))
+            raw.FPDFAction_GetURIPath(pdf, action, address, len(address))
+            raw.FPDFLink_GetAnnotRect(link, box)
+            bottom, top = sorted((box.bottom, box.top))
+            yield address.value.decode("utf-8", "replace"), text.get_text_bounded(box.left, bottom, box.right, top)
+
+
+def read_pdf(body: bytes) -> tuple[str, str, list[tuple[str, str]]]:
+    """The title, the text, and each link's address and anchor."""
+    pages: list[str] = []
+    links: list[tuple[str, str]] = []
+    size = 0
+    try:
+        with closing(pypdfium2.PdfDocument(body)) as pdf:
+            for number in range(min(len(pdf), PDF_PAGES)):
+                with closing(pdf[number]) as page, closing(page.get_textpage()) as text:
+                    pages.append(text.get_text_range())
+                    if len(links) < LINKS_PER_PAGE:
+                        links += _links(pdf, page, text)
+                size += len(pages[-1])
+                if size > BODY_BYTES:
+                    break
+            try:
+                title = pdf.get_metadata_value("Title")
+            except UnicodeDecodeError:
+                title = ""
+    except pypdfium2.PdfiumError as error:
+        raise UnreadableError(Outcome.UNREADABLE) from error
+    return title.strip(), "\n".join(pages).translate(_SOFT_BREAKS), links
