@@ -129,3 +129,11 @@ def similar(a: bytes, b: bytes) -> bool:
     if first.title != second.title:  # sites often name their home page, or page 1, as the canonical of every page
         return _distance(first, second) <= min(_NEAR_PAIRS, _SIMILAR_SHARE * first.pairs)
     return _distance(first, second) <= min(_SIMILAR_PAIRS, _SIMILAR_SHARE * (first.pairs + second.pairs))
+
+
+def nearly_same(a: bytes, b: bytes) -> bool:
+    """Whether two pages differ in a few words at most, whatever their titles."""
+    if not a or not b:
+        return False
+    first, second = unpack(a), unpack(b)
+    return _distance(first, second) <= min(2 * _NEAR_PAIRS, first.pairs / 2)
