@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 from sklearn.utils import check_random_state
 
 from classify.learners.base import Floats, Integers, Learner, Matrix, Seed
+from classify.learners.columns import without_empty_columns
 from classify.learners.scaling import Scale
 
 BATCH_ROWS = 16
@@ -90,6 +91,5 @@ def _used_columns(rows: Matrix) -> tuple[Any, Matrix, Matrix]:
     """The columns that a batch uses, and the batch and its transpose on those alone: a step skips all other terms."""
     if not sparse.issparse(rows):
         return slice(None), rows, rows.T
-    columns, indices = np.unique(rows.indices, return_inverse=True)
-    narrow = sparse.csr_array((rows.data, indices, rows.indptr), shape=(rows.shape[0], len(columns)))
+    columns, narrow = without_empty_columns(rows)
     return columns, narrow, narrow.T

@@ -1,0 +1,141 @@
+"""FURIA, the Fuzzy Unordered Rule Induction Algorithm (Hühn and Hüllermeier 2009)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_random_state
+
+from classify.learners.base import Floats, Integers, Mask, Matrix, ReadableLearner, Seed
+from classify.learners.columns import SortedColumns, column
+from classify.learners.ripper import Condition, Rule, RuleSearch
+
+PRIOR_ROWS = 2
+"""A rule's certainty starts from this many imaginary rows, in the classes' shares."""
+TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class FuzzyRule:
+    """Each condition holds fully up to its bound, and then less and less until its foot.
+
+    `certainties[k]` is the certainty factor of the first k + 1 conditions.
+    """
+
+    label: int
+    conditions: Rule
+    feet: tuple[float, ...]
+    certainties: Floats
+
+
+class FURIA(ReadableLearner):
+    """Unordered fuzzy rules, in `rules_`. Where none applies, each is stretched by dropping its last conditions.
+
+    Optimisation prunes on one of `folds` parts. A rule must cover `min_covered` rows of its class.
+    """
+
+    def __init__(self, folds: int = 3, min_covered: int = 2, optimisations: int = 2, random_state: Seed = None) -> None:
+        self.folds = folds
+        self.min_covered = min_covered
+        self.optimisations = optimisations
+        self.random_state = random_state
+
+    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+        if self.folds < 2 or self.min_covered < 1:
+            raise ValueError(f"folds must be at least 2 and min_covered 1, not {self.folds} and {self.min_covered}")
+        random = check_random_state(self.random_state)
+        X, columns = sparse.csc_array(X), SortedColumns.of(X)
+        self.rules_: list[FuzzyRule] = []
+        for label in range(len(self.classes_)):
+            positive = y == label
+            search = RuleSearch(X, columns, positive, self.folds, self.min_covered, random)
+            for rule in dict.fromkeys(map(_merged, search.run(self.optimisations))):
+                feet = _fuzzify(rule, X, positive)
+                degrees = _memberships(rule, feet, X)
+                certainties = (PRIOR_ROWS * positive.mean() + degrees @ positive) / (PRIOR_ROWS + degrees.sum(axis=1))
+                self.rules_.append(FuzzyRule(label, rule, feet, certainties))
+
+    def _score(self, X: Matrix) -> Floats:
+        X = sparse.csc_array(X)
+        rows = np.arange(X.shape[0])
+        fired, stretched = np.zeros((2, len(self.classes_), len(rows)))
+        for rule in self.rules_:
+            support = _memberships(rule.conditions, rule.feet, X) * rule.certainties[:, None]
+            fired[rule.label] += support[-1]
+            held = np.count_nonzero(support, axis=0)
+            shortened = support[np.maximum(held - 1, 0), rows] * (held + 1) / (len(support) + 2)
+            stretched[rule.label] = np.maximum(stretched[rule.label], shortened)
+        return np.asarray(np.where(fired.any(axis=0), fired, stretched).T)
+
+    def _lines(self, features: list[str], classes: list[str]) -> list[str]:
+        def test(condition: Condition, foot: float) -> str:
+            fading = "" if foot == condition.bound else f" (fading to {foot:g})"
+            return f"{features[condition.feature]} {'<=' if condition.sign > 0 else '>='} {condition.bound:g}{fading}"
+
+        lines = [
+            f"if {' and '.join(map(test, rule.conditions, rule.feet))} "
+            f"then {classes[rule.label]} (certainty {rule.certainties[-1]:.2f})"
+            for rule in self.rules_
+        ]
+        return lines or [f"always {classes[self.priors_.argmax()]}"]
+
+
+def _merged(rule: Rule) -> Rule:
+    """One condition for each feature and direction. A later one was grown inside an earlier, so is the tighter."""
+    return tuple({(condition.feature, condition.sign): condition for condition in rule}.values())
+
+
+def _membership(condition: Condition, foot: float, values: Floats) -> Floats:
+    if foot == condition.bound:
+        return (condition.sign * values <= condition.sign * foot).astype(np.float64)
+    return np.clip((foot - values) / (foot - condition.bound), 0, 1)
+
+
+def _memberships(rule: Rule, feet: tuple[float, ...], X: Matrix) -> Floats:
+    """How far the first condition holds for each row, then the first two, and so on, by the product t-norm."""
+    degrees = [_membership(test, foot, column(X, test.feature)) for test, foot in zip(rule, feet, strict=True)]
+    return np.cumprod(degrees, axis=0)
+
+
+def _fuzzify(rule: Rule, X: Matrix, positive: Mask) -> tuple[float, ...]:
+    """The conditions' feet, fixed one at a time, the one that gives the purest rule first."""
+    values = [column(X, condition.feature) for condition in rule]
+    feet = [condition.bound for condition in rule]
+    holds = np.array([_membership(*parts) > 0 for parts in zip(rule, feet, values, strict=True)])
+    crisp = list(range(len(rule)))
+    while crisp:
+        failures = np.count_nonzero(~holds, axis=0)
+        offers = {}
+        for i in crisp:
+            others_hold = failures == ~holds[i]
+            offers[i] = _best_foot(rule[i], values[i][others_hold], positive[others_hold])
+        best = max(crisp, key=lambda i: offers[i][0])
+        crisp.remove(best)
+        feet[best] = offers[best][1]
+        holds[best] = _membership(rule[best], feet[best], values[best]) > 0
+    return tuple(
+        _nearest_beyond(condition, seen) if foot == condition.bound else foot
+        for condition, foot, seen in zip(rule, feet, values, strict=True)
+    )
+
+
+def _best_foot(condition: Condition, values: Floats, positive: Mask) -> tuple[float, float]:
+    """The highest purity, weighted by membership, that a ramp to an observed value gives; and the farthest such."""
+    beyond = condition.sign * (values - condition.bound)
+    inside = beyond <= 0
+    if inside.all() or not inside.any():
+        return 0.0, condition.bound
+    order = np.flatnonzero(~inside)[np.argsort(beyond[~inside])]
+    widths, hits = beyond[order], positive[order]
+    # Under a ramp of width w, a row at distance d belongs to the degree 1 - d / w.
+    right = np.count_nonzero(positive & inside) + np.cumsum(hits) - np.cumsum(widths * hits) / widths
+    taken = np.count_nonzero(inside) + np.arange(1, len(order) + 1) - np.cumsum(widths) / widths
+    purities = right / taken
+    widest = np.flatnonzero(purities >= purities.max() - TOLERANCE)[-1]
+    return float(purities[widest]), float(values[order[widest]])
+
+
+def _nearest_beyond(condition: Condition, values: Floats) -> float:
+    signed = condition.sign * values
+    beyond = signed[signed > condition.sign * condition.bound]
+    return float(condition.sign * beyond.min()) if len(beyond) else condition.bound

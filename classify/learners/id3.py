@@ -1,0 +1,70 @@
+"""ID3 (Quinlan 1986)."""
+
+import numpy as np
+from scipy import sparse
+
+from classify.discrete import MDLDiscretizer, Tables
+from classify.learners.base import Floats, Integers, Matrix, ReadableLearner, WeightedLearner
+from classify.learners.columns import without_empty_columns
+from classify.learners.scaling import is_text
+from classify.learners.tree import BY_CODE, ROOT, Tree
+from classify.learners.wording import interval
+
+MOST_NOMINAL_VALUES = 8
+LEAST_ROWS_A_VALUE = 4
+"""A table's column is taken as nominal if it has few values, and they repeat."""
+TOLERANCE = 1e-9
+
+
+class ID3(WeightedLearner, ReadableLearner):
+    """An unpruned tree that splits on the highest information gain, with one branch for each value.
+
+    ID3 needs nominal features. A term is present or absent; a table's numeric columns are cut into MDL bins.
+    A value that no training row brought to a node gets that node's classes. The fitted tree is `tree_`.
+    """
+
+    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+        self.bins_: MDLDiscretizer | None = None
+        n_bins = np.full(X.shape[1], 2)
+        if not is_text(X):
+            nominal = min(MOST_NOMINAL_VALUES, int(weights.sum()) // LEAST_ROWS_A_VALUE)
+            self.bins_ = MDLDiscretizer(keep=nominal).fit(X, y, weights)
+            n_bins = self.bins_.n_bins_
+        self.tree_ = _grow(self._codes(X), n_bins, y, weights, len(self.classes_))
+
+    def _score(self, X: Matrix) -> Floats:
+        return self.tree_.scores(self._codes(X))
+
+    def _codes(self, X: Matrix) -> Matrix:
+        return sparse.csr_array(X != 0 if self.bins_ is None else self.bins_.transform(X), dtype=np.int32)
+
+    def _lines(self, features: list[str], classes: list[str]) -> list[str]:
+        def test(node: int, code: int) -> str:
+            feature = self.tree_.feature[node]
+            if self.bins_ is None:
+                return f"{features[feature]} is {'present' if code else 'absent'}"
+            return interval(features[feature], *self.bins_.interval(feature, code))
+
+        return self.tree_.lines(test, classes)
+
+
+def _grow(codes: Matrix, n_bins: Integers, y: Integers, weights: Floats, n_classes: int) -> Tree:
+    tree = Tree(n_classes)
+    waiting = [(ROOT, np.arange(len(y)))]
+    while waiting:
+        node, rows = waiting.pop()
+        tree.counts[node] = np.bincount(y[rows], weights[rows], n_classes)
+        if np.count_nonzero(tree.counts[node]) < 2:
+            continue
+        features, here = without_empty_columns(codes[rows])
+        if not len(features):
+            continue
+        present, labels = np.unique(y[rows], return_inverse=True)
+        gains = Tables.count(here, n_bins[features], labels, len(present), weights[rows]).information_gain()
+        if gains.max() <= TOLERANCE:
+            continue
+        best = np.argmax(gains >= gains.max() - TOLERANCE)
+        ways = here[:, [best]].toarray().ravel()
+        children = tree.split(node, features[best], BY_CODE, n_bins[features[best]])
+        waiting += [(child, rows[ways == code]) for code, child in enumerate(children)]
+    return tree
