@@ -44,6 +44,10 @@ PRESETS = {
 }
 """Each paper's whole system."""
 
+FEATURES = ("hef", "words", "tags", "purpose")
+PRESET_FEATURES = {"liobc": "hef", "ensembles": "words", "weighting": "words", "firefly": "tags", "panel": "purpose"}
+"""What each paper reads from a page."""
+
 
 def resolve(
     preset: str | None = None,
