@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 
 from classify.arrays import Floats
 from classify.purpose.entities import EntityExtractor, PhraseExtractor
-from classify.purpose.sections import Sections, sections_of
+from classify.purpose.sections import Page, Sections, section_texts
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8)
 """The paper names the last three; the first is our guess."""
@@ -51,15 +51,14 @@ class PurposeFeatures(TransformerMixin, BaseEstimator):
     def __init__(self, extractor: EntityExtractor | None = None) -> None:
         self.extractor = extractor
 
-    def fit(self, X: Iterable[str | Sections], y: ArrayLike | None = None) -> Self:
+    def fit(self, X: Iterable[Page], y: ArrayLike | None = None) -> Self:
         return self
 
-    def transform(self, X: Iterable[str | Sections]) -> Floats:
+    def transform(self, X: Iterable[Page]) -> Floats:
         if isinstance(X, str | Sections):
             raise ValueError("expected a list of pages, not a single page")
         extractor = self.extractor or PhraseExtractor()
-        pages = (page if isinstance(page, Sections) else sections_of(page) for page in X)
-        values = (value for page in pages for text in page for value in _measure(text, extractor))
+        values = (value for page in X for text in section_texts(page) for value in _measure(text, extractor))
         return np.fromiter(values, dtype=np.float64).reshape(-1, len(FEATURE_NAMES))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:

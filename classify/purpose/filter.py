@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from classify.arrays import Floats, Mask
 from classify.purpose.entities import EntityExtractor
 from classify.purpose.features import PurposeFeatures
-from classify.purpose.sections import Sections
+from classify.purpose.sections import Page
 
 INVERSE_PENALTY = 0.1
 """Strong, because the features repeat each other and users label few pages."""
@@ -38,7 +38,7 @@ class PurposeFilter(ClassifierMixin, BaseEstimator):
         self.model = model
         self.extractor = extractor
 
-    def fit(self, X: Iterable[str | Sections], y: ArrayLike) -> Self:
+    def fit(self, X: Iterable[Page], y: ArrayLike) -> Self:
         """`y` is true for each suitable page."""
         self.classes_ = np.unique(np.asarray(y))
         if self.classes_.tolist() != [False, True]:
@@ -50,16 +50,16 @@ class PurposeFilter(ClassifierMixin, BaseEstimator):
         self.model_ = make_pipeline(PurposeFeatures(self.extractor), clone(model)).fit(X, y)
         return self
 
-    def predict_proba(self, X: Iterable[str | Sections]) -> Floats:
+    def predict_proba(self, X: Iterable[Page]) -> Floats:
         check_is_fitted(self)
         features = self.model_[0].transform(X)
         return np.asarray(self.model_[-1].predict_proba(features)) if len(features) else np.empty((0, 2))
 
-    def suitability(self, X: Iterable[str | Sections]) -> Floats:
+    def suitability(self, X: Iterable[Page]) -> Floats:
         """The probability that each page is suitable."""
         return self.predict_proba(X)[:, 1]
 
-    def predict(self, X: Iterable[str | Sections]) -> Mask:
+    def predict(self, X: Iterable[Page]) -> Mask:
         return self.suitability(X) > 0.5
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,6 +1,6 @@
 """The four parts of a page that are measured separately."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeAlias
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -19,6 +19,26 @@ class Sections(NamedTuple):
     highlights: str = ""
 
 
+class HasSections(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def body(self) -> str: ...
+    @property
+    def links(self) -> str: ...
+    @property
+    def highlights(self) -> str: ...
+
+
+Page: TypeAlias = str | HasSections
+"""HTML, plain text, or a page that is already split."""
+
+
+def section_texts(page: Page) -> list[str]:
+    sections = sections_of(page) if isinstance(page, str) else page
+    return [getattr(sections, name)[:SECTION_CHARACTERS] for name in Sections._fields]
+
+
 def sections_of(html: str) -> Sections:
     """Split HTML. Plain text has only a body.
 
@@ -30,6 +50,6 @@ def sections_of(html: str) -> Sections:
 
     def text(selector: str, separator: str = " ") -> str:
         pieces = (node.text(separator=separator, strip=True) for node in page.css(selector))
-        return "\n".join(filter(None, pieces))[:SECTION_CHARACTERS]
+        return "\n".join(filter(None, pieces))
 
     return Sections(text("title"), text("body", "\n"), text("body a"), text("h1, h2, h3, b, strong"))
