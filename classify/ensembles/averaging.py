@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.ensemble import BaggingClassifier
 from sklearn.utils import check_random_state
 
+from classify.arrays import Floats, Ints, Matrix
 from classify.ensembles.base import Ensemble
-from classify.learners.base import Floats, Integers, Matrix
 
 LEAST_ROWS_A_CLASS = 2
 
@@ -17,7 +17,7 @@ class Bagging(Ensemble):
 
     _sampling: ClassVar[dict[str, Any]] = {"bootstrap": True}
 
-    def _fit_members(self, X: Matrix, y: Integers) -> list[Any]:
+    def _fit_members(self, X: Matrix, y: Ints) -> list[Any]:
         self.model_ = BaggingClassifier(
             self.estimator, self.n_estimators, random_state=self.random_state, **self._sampling
         )
@@ -39,7 +39,7 @@ class Dagging(Ensemble):
     With few rows there are fewer parts, so that a part has two rows for each class, on average.
     """
 
-    def _fit_members(self, X: Matrix, y: Integers) -> list[Any]:
+    def _fit_members(self, X: Matrix, y: Ints) -> list[Any]:
         random = check_random_state(self.random_state)
         parts = max(1, min(self.n_estimators, len(y) // (LEAST_ROWS_A_CLASS * len(self.classes_))))
         by_class = np.lexsort((random.permutation(len(y)), y))

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, clone
 
-from classify.learners.base import Floats, Integers, Learner, Matrix, Seed
+from classify.arrays import Floats, Ints, Matrix
+from classify.learners.base import Learner, Seed
 
 LARGEST_SEED = 2**31 - 1
 
@@ -20,12 +21,12 @@ class Ensemble(MetaEstimatorMixin, Learner):
         self.n_estimators = n_estimators
         self.random_state = random_state
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         if self.n_estimators < 1:
             raise ValueError(f"n_estimators must be at least 1, not {self.n_estimators}")
         self.estimators_ = self._fit_members(X, y)
 
-    def _fit_members(self, X: Matrix, y: Integers) -> list[Any]:
+    def _fit_members(self, X: Matrix, y: Ints) -> list[Any]:
         raise NotImplementedError
 
     def _new_member(self, random: np.random.RandomState) -> Any:

@@ -7,8 +7,8 @@ from scipy.special import softmax
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
+from classify.arrays import Floats, Ints, Matrix
 from classify.ensembles.base import Ensemble
-from classify.learners.base import Floats, Integers, Matrix
 
 
 class AdaBoostM1(Ensemble):
@@ -18,7 +18,7 @@ class AdaBoostM1(Ensemble):
     drawn by weight, from the second round on. If only one member is left, its probabilities are the ensemble's.
     """
 
-    def _fit_members(self, X: Matrix, y: Integers) -> list[Any]:
+    def _fit_members(self, X: Matrix, y: Ints) -> list[Any]:
         random = check_random_state(self.random_state)
         weights = np.ones(len(y))
         members: list[Any] = []

@@ -11,16 +11,16 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-Matrix = Any
-"""Rows by features, in float64: an array, or a CSR array with sorted indices and no stored zeros."""
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from classify.arrays import Floats, Ints, Matrix
+
 Seed = int | np.random.RandomState | None
 
 
 class Learner(ClassifierMixin, BaseEstimator):
-    """A subclass gives `_learn` and `_score`, and sees classes as 0, 1, 2 ..., each with at least one row."""
+    """A subclass gives `_learn` and `_score`, and sees classes as 0, 1, 2 ..., each with at least one row.
+
+    They are given float64 values: an array, or a CSR array with sorted indices and no stored zeros.
+    """
 
     classes_: NDArray[Any]
     priors_: Floats
@@ -37,7 +37,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         return shares
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        best: Integers = self.predict_proba(X).argmax(axis=1)
+        best: Ints = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def __sklearn_tags__(self) -> Tags:
@@ -45,7 +45,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         raise NotImplementedError
 
     def _score(self, X: Matrix) -> Floats:

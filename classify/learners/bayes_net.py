@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
+from classify.arrays import Floats, Ints, Matrix
 from classify.discrete import MDLDiscretizer, Tables, xlog2x
-from classify.learners.base import Floats, Integers, Matrix, WeightedLearner
+from classify.learners.base import WeightedLearner
 
 NO_PARENT = -1
 TIE_DIGITS = 9
@@ -26,7 +27,7 @@ class BayesNet(WeightedLearner):
         self.structure = structure
         self.alpha = alpha
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         if self.structure not in ("naive", "tan"):
             raise ValueError(f"structure must be 'naive' or 'tan', not {self.structure!r}")
         self.bins_ = MDLDiscretizer(choices="rows").fit(X, y, weights)
@@ -62,14 +63,14 @@ class BayesNet(WeightedLearner):
         return codes + codes @ sparse.csc_array((radix, (self.parents_[children], children)), (codes.shape[1],) * 2)
 
 
-def _indicators(codes: Matrix, starts: Integers) -> Matrix:
+def _indicators(codes: Matrix, starts: Ints) -> Matrix:
     """A column for each code of each feature, in which code 0 is left unmarked."""
     entries = sparse.coo_array(codes)
     cells = (entries.row, starts[entries.col] + entries.data)
     return sparse.csr_array((np.ones(entries.nnz), cells), shape=(codes.shape[0], starts[-1]))
 
 
-def _spanning_tree(codes: Matrix, n_bins: Integers, y: Integers, weights: Floats) -> Integers:
+def _spanning_tree(codes: Matrix, n_bins: Ints, y: Ints, weights: Floats) -> Ints:
     """Prim's algorithm from the first feature. One feature's pairs are held at a time, so memory stays linear."""
     n_classes = int(y.max()) + 1
     alone = Tables.count(codes, n_bins, y, n_classes, weights)

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from classify.arrays import Floats, Ints, Matrix
 from classify.discrete import total_entropy, xlog2x
-from classify.learners.base import Floats, Integers, Matrix, ReadableLearner, WeightedLearner
+from classify.learners.base import ReadableLearner, WeightedLearner
 from classify.learners.columns import SortedColumns, column
 from classify.learners.pruning import collapse, prune
 from classify.learners.tree import ROOT, Cells, Tree
@@ -32,7 +33,7 @@ class C45(WeightedLearner, ReadableLearner):
         self.confidence = confidence
         self.min_leaf = min_leaf
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         if not 0 < self.confidence <= 0.5:
             raise ValueError(f"confidence must be above 0 and at most 0.5, not {self.confidence}")
         self.tree_ = self._grow(sparse.csc_array(X), y, weights)
@@ -48,7 +49,7 @@ class C45(WeightedLearner, ReadableLearner):
 
         return self.tree_.lines(test, classes)
 
-    def _grow(self, X: Matrix, y: Integers, weights: Floats) -> Tree:
+    def _grow(self, X: Matrix, y: Ints, weights: Floats) -> Tree:
         tree = Tree(len(self.classes_))
         waiting = [(ROOT, np.ones(len(y), dtype=bool), SortedColumns.of(X))]
         while waiting:
@@ -68,7 +69,7 @@ class C45(WeightedLearner, ReadableLearner):
             waiting += [(low, here & (values <= threshold), columns), (high, here & (values > threshold), columns)]
         return tree
 
-    def _best_level(self, columns: SortedColumns, y: Integers, weights: Floats, counts: Floats) -> int | None:
+    def _best_level(self, columns: SortedColumns, y: Ints, weights: Floats, counts: Floats) -> int | None:
         """The level after which to cut, if any cut is worth making."""
         total = counts.sum()
         needed = max(min(SIDE_SHARE * total / len(counts), LARGEST_SIDE_NEEDED), self.min_leaf, 2 * TOLERANCE)

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from classify.learners.base import Floats, Integers, Mask, Matrix
+from classify.arrays import Floats, Ints, Mask, Matrix
 
 ZEROS = -1
 """In place of a row number: all the rows that are zero in this column."""
@@ -17,7 +17,7 @@ class SortedColumns:
     A level is one distinct value of one feature; `features` and `values` have one item a level.
     """
 
-    def __init__(self, rows: Integers, features: Integers, values: Floats, n_rows: int) -> None:
+    def __init__(self, rows: Ints, features: Ints, values: Floats, n_rows: int) -> None:
         self.n_rows = n_rows
         self._rows, self._features, self._values = rows, features, values
         is_first = np.ones(len(rows) + 1, dtype=bool)
@@ -73,7 +73,7 @@ def column(X: Matrix, feature: int) -> Floats:
     return values
 
 
-def without_empty_columns(X: Matrix) -> tuple[Integers, Matrix]:
+def without_empty_columns(X: Matrix) -> tuple[Ints, Matrix]:
     """The columns that a CSR array uses, and the array on those alone."""
     used = np.zeros(X.shape[1], dtype=bool)
     used[X.indices] = True

@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from classify.learners.base import Floats, Integers, Learner, Matrix, Seed
+from classify.arrays import Floats, Ints, Matrix
+from classify.learners.base import Learner, Seed
 
 
 class Forest(Learner):
@@ -13,7 +14,7 @@ class Forest(Learner):
         self.n_estimators = n_estimators
         self.random_state = random_state
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         self.model_ = RandomForestClassifier(self.n_estimators, random_state=self.random_state).fit(X, y)
 
     def _score(self, X: Matrix) -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from classify.learners.base import Floats, Integers, Mask, Matrix, ReadableLearner, Seed
+from classify.arrays import Floats, Ints, Mask, Matrix
+from classify.learners.base import ReadableLearner, Seed
 from classify.learners.columns import SortedColumns, column
 from classify.learners.ripper import Condition, Rule, RuleSearch
 
@@ -40,7 +41,7 @@ class FURIA(ReadableLearner):
         self.optimisations = optimisations
         self.random_state = random_state
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         if self.folds < 2 or self.min_covered < 1:
             raise ValueError(f"folds must be at least 2 and min_covered 1, not {self.folds} and {self.min_covered}")
         random = check_random_state(self.random_state)

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from classify.arrays import Floats, Ints, Matrix
 from classify.discrete import MDLDiscretizer, Tables
-from classify.learners.base import Floats, Integers, Matrix, ReadableLearner, WeightedLearner
+from classify.learners.base import ReadableLearner, WeightedLearner
 from classify.learners.columns import without_empty_columns
 from classify.learners.scaling import is_text
 from classify.learners.tree import BY_CODE, ROOT, Tree
@@ -23,7 +24,7 @@ class ID3(WeightedLearner, ReadableLearner):
     A value that no training row brought to a node gets that node's classes. The fitted tree is `tree_`.
     """
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         self.bins_: MDLDiscretizer | None = None
         n_bins = np.full(X.shape[1], 2)
         if not is_text(X):
@@ -48,7 +49,7 @@ class ID3(WeightedLearner, ReadableLearner):
         return self.tree_.lines(test, classes)
 
 
-def _grow(codes: Matrix, n_bins: Integers, y: Integers, weights: Floats, n_classes: int) -> Tree:
+def _grow(codes: Matrix, n_bins: Ints, y: Ints, weights: Floats, n_classes: int) -> Tree:
     tree = Tree(n_classes)
     waiting = [(ROOT, np.arange(len(y)))]
     while waiting:

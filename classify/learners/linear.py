@@ -6,7 +6,8 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from classify.learners.base import Floats, Integers, Learner, Matrix, Seed
+from classify.arrays import Floats, Ints, Matrix
+from classify.learners.base import Learner, Seed
 from classify.learners.scaling import Scale
 
 MAX_ITERATIONS = 5000
@@ -30,7 +31,7 @@ class LinearSVM(Learner):
             return np.zeros(rows.shape[0])
         return np.asarray(self.model_.decision_function(self.scale_(rows)))
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         self.scale_ = Scale(X)
         self.model_ = LinearSVC(
             C=self.C,
@@ -53,7 +54,7 @@ class Logistic(Learner):
     def __init__(self, C: float = 30.0) -> None:
         self.C = C
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         self.scale_ = Scale(X)
         self.model_ = LogisticRegression(C=self.C, max_iter=MAX_ITERATIONS).fit(self.scale_(X), y)
 

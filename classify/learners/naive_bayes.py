@@ -5,7 +5,8 @@ from scipy import sparse
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.preprocessing import StandardScaler
 
-from classify.learners.base import Floats, Integers, Matrix, WeightedLearner
+from classify.arrays import Floats, Ints, Matrix
+from classify.learners.base import WeightedLearner
 from classify.learners.scaling import dense, is_text
 
 VARIANCE_FLOOR = 0.01
@@ -22,7 +23,7 @@ class NaiveBayes(WeightedLearner):
     def __init__(self, alpha: float = 1.0) -> None:
         self.alpha = alpha
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         self.text_ = is_text(X)
         if self.text_:
             sizes = abs(sparse.csr_array(X))

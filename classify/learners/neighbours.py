@@ -5,7 +5,8 @@ from sklearn import config_context
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import MinMaxScaler
 
-from classify.learners.base import Floats, Integers, Learner, Matrix
+from classify.arrays import Floats, Ints, Matrix
+from classify.learners.base import Learner
 from classify.learners.scaling import Scale
 
 CANDIDATE_KS = (30, 20, 10, 5, 3, 1)
@@ -24,7 +25,7 @@ class NearestNeighbours(Learner):
     def __init__(self, k: int | None = None) -> None:
         self.k = k
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         self.scale_ = Scale(X, MinMaxScaler())
         rows = self.scale_(X)
         self.index_ = NearestNeighbors(metric="cosine" if self.scale_.text else "manhattan").fit(rows)
@@ -46,14 +47,14 @@ class NearestNeighbours(Learner):
 
         return max((k for k in CANDIDATE_KS if k < size), key=right)
 
-    def _neighbours(self, rows: Matrix, k: int) -> tuple[Integers, Floats]:
+    def _neighbours(self, rows: Matrix, k: int) -> tuple[Ints, Floats]:
         with config_context(working_memory=DISTANCES_MEGABYTES):
             distances, neighbours = self.index_.kneighbors(rows, k)
         if self.scale_.text:
             return neighbours, np.maximum(1 - distances, 0)
         return neighbours, 1 / np.maximum(distances, NEAREST_DISTANCE)
 
-    def _tally(self, neighbours: Integers, votes: Floats) -> Floats:
+    def _tally(self, neighbours: Ints, votes: Floats) -> Floats:
         scores = np.zeros((len(votes), len(self.classes_)))
         np.add.at(scores, (np.arange(len(votes))[:, None], self.labels_[neighbours]), votes)
         return scores

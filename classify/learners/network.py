@@ -11,7 +11,8 @@ from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.utils import check_random_state
 
-from classify.learners.base import Floats, Integers, Learner, Matrix, Seed
+from classify.arrays import Floats, Ints, Matrix
+from classify.learners.base import Learner, Seed
 from classify.learners.columns import without_empty_columns
 from classify.learners.scaling import Scale
 
@@ -42,7 +43,7 @@ class BackPropagationNetwork(Learner):
         self.max_epochs = max_epochs
         self.random_state = random_state
 
-    def _learn(self, X: Matrix, y: Integers, weights: Floats) -> None:
+    def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
         random = check_random_state(self.random_state)
         self.scale_ = Scale(X)
         rows, targets = self._inputs(X), np.eye(len(self.classes_))[y]

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
+from classify.arrays import Floats, Ints
 from classify.discrete import class_counts
-from classify.learners.base import Floats, Integers
 from classify.learners.tree import LEAF, ROOT, Cells, Tree
 
 COLLAPSE_SLACK = 1e-3
@@ -24,11 +24,11 @@ def collapse(tree: Tree) -> None:
             errors[node] = below
 
 
-def prune(tree: Tree, cells: Cells, y: Integers, weights: Floats, confidence: float) -> None:
+def prune(tree: Tree, cells: Cells, y: Ints, weights: Floats, confidence: float) -> None:
     """From the bottom up, replace a subtree by a leaf, or by its largest branch, where that should err no more."""
     n_classes = tree.counts.shape[1]
     errors = np.zeros(len(tree.feature))
-    waiting: list[tuple[int, Integers, Integers | None]] = [(ROOT, np.arange(len(y)), None)]
+    waiting: list[tuple[int, Ints, Ints | None]] = [(ROOT, np.arange(len(y)), None)]
     while waiting:
         node, rows, ways = waiting.pop()
         tree.counts[node] = np.bincount(y[rows], weights[rows], n_classes)

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from classify.learners.base import Mask, Matrix
+from classify.arrays import Mask, Matrix
 from classify.learners.columns import SortedColumns, column
 
 SURPLUS_BITS = 64

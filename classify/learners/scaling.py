@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler, normalize
 
-from classify.learners.base import Floats, Matrix
+from classify.arrays import Floats, Matrix
 
 FULLEST_SPARSE_TEXT = 0.75
 """A few selected terms may each be in most documents."""

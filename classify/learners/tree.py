@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
-from classify.learners.base import Floats, Integers, Matrix
+from classify.arrays import Floats, Ints, Matrix
 from classify.learners.wording import verdict
 
 LEAF = -1
@@ -24,7 +24,7 @@ class Cells:
             keys = entries.row.astype(np.int64) * X.shape[1] + entries.col
             self._keys, self._values = np.append(keys, X.shape[0] * X.shape[1]), np.append(entries.data, 0)
 
-    def __call__(self, rows: Integers, features: Integers) -> Floats:
+    def __call__(self, rows: Ints, features: Ints) -> Floats:
         if not sparse.issparse(self._matrix):
             return np.asarray(self._matrix[rows, features])
         keys = rows * self._matrix.shape[1] + features
@@ -64,12 +64,12 @@ class Tree:
     def children(self, node: int) -> range:
         return range(self.first_child[node], self.first_child[node] + self.n_children[node])
 
-    def step(self, cells: Cells, rows: Integers, nodes: Integers) -> Integers:
+    def step(self, cells: Cells, rows: Ints, nodes: Ints) -> Ints:
         """The child of its node to which each row goes."""
         values, thresholds = cells(rows, self.feature[nodes]), self.threshold[nodes]
         return self.first_child[nodes] + np.where(np.isnan(thresholds), values, values > thresholds).astype(np.intp)
 
-    def leaves(self, cells: Cells, rows: Integers, start: int = ROOT) -> Integers:
+    def leaves(self, cells: Cells, rows: Ints, start: int = ROOT) -> Ints:
         """The leaf at which each row ends."""
         nodes = np.full(len(rows), start)
         moving = np.arange(len(rows))
@@ -102,7 +102,7 @@ class Tree:
         return self.n_nodes - len({parent for _, parent, _ in self.branches()})
 
     @property
-    def used_features(self) -> Integers:
+    def used_features(self) -> Ints:
         return np.unique([self.feature[parent] for _, parent, _ in self.branches()]).astype(np.intp)
 
     def lines(self, test: Callable[[int, int], str], classes: list[str]) -> list[str]:
