@@ -1,0 +1,1 @@
+"""A campaign as tables, graphs, a corpus, an archive or arrays."""

@@ -1,0 +1,13 @@
+"""Text from the web stays text in a spreadsheet."""
+
+from typing import Any
+
+FORMULA_STARTS = tuple("=+-@\t\r\n＝＋－＠")
+
+
+def inert(cell: Any) -> Any:
+    """An apostrophe goes before text that a spreadsheet would run. Numbers are left alone."""
+    if not isinstance(cell, str):
+        return cell
+    text = cell.replace("\0", "")
+    return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) else text
