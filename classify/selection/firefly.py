@@ -6,11 +6,11 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
 from classify.arrays import Floats, Ints, Mask, Matrix
 from classify.discrete import MDLDiscretizer
+from classify.learners.id3 import ID3
 from classify.names import check_name
 from classify.selection.base import Selector, Size, Training
 from classify.selection.swarm import minimise
@@ -29,9 +29,9 @@ class FireflySelector(Selector):
 
     Parameters
     ----------
-    tree : estimator or None
-        The candidates are the features that this tree uses once fitted, by its `feature_importances_`. The paper
-        grows ID3. With None they are the best by information gain. Either way there are at most 200, or twice `k`.
+    shortlist : "id3" or "infogain"
+        The candidates are the features in ID3's rules, as in the paper, taking first those that test most rows;
+        or else the best by information gain. There are at most 200, or twice `k` if that is more.
     fitness : "bayes" or "entropy"
         "bayes" minimises the leave-one-out error of Naive Bayes on MDL bins, plus a small charge for size.
         "entropy" is our reading of the paper's equation 4, the sum of H(class | feature). The empty set would win
@@ -46,14 +46,14 @@ class FireflySelector(Selector):
     def __init__(
         self,
         k: Size = "auto",
-        tree: BaseEstimator | None = None,
+        shortlist: Literal["id3", "infogain"] = "id3",
         fitness: Literal["bayes", "entropy"] = "bayes",
         fireflies: int = 20,
         generations: int = 50,
         random_state: Any = 0,
     ) -> None:
         self.k = k
-        self.tree = tree
+        self.shortlist = shortlist
         self.fitness = fitness
         self.fireflies = fireflies
         self.generations = generations
@@ -77,10 +77,12 @@ class FireflySelector(Selector):
 
     def _shortlist(self, training: Training) -> Ints:
         wanted = 0 if self.k == "auto" else 2 * self.k
-        if self.tree is None:
+        if check_name("shortlist", self.shortlist, ("id3", "infogain")) == "infogain" or training.n_classes < 2:
             scores = training.bins.tables_.information_gain()
         else:
-            scores = clone(self.tree).fit(training.X, training.y).feature_importances_
+            tree = ID3().fit(training.X, training.y).tree_
+            tests = tree.n_children > 0
+            scores = np.asarray(np.bincount(tree.feature[tests], tree.counts[tests].sum(axis=1), training.n_features))
         return training.rank(scores)[: max(min(training.size("auto", int((scores > 0).sum())), CANDIDATES), wanted)]
 
 
