@@ -34,8 +34,8 @@ class Result:
     seconds: float
     """To weight, select, train and predict, over all folds."""
     fold_accuracies: Sequence[float] = ()
-    features: float | None = None
-    """The mean number that reached the learner."""
+    kept: float | None = None
+    """The mean number of features that reached the learner."""
     learner_seconds: float | None = None
     """The part of `seconds` spent after selection."""
     without_graph: Scores | None = None
@@ -143,6 +143,6 @@ def _pool(dataset: str, method: Method, trials: list[_Trial]) -> Result:
         folds=len(trials),
         seconds=sum(selector_seconds) + sum(learner_seconds),
         fold_accuracies=[float(np.mean(trial.truth == trial.predicted)) for trial in trials],
-        features=float(np.mean(features)),
+        kept=float(np.mean(features)),
         learner_seconds=sum(learner_seconds),
     )

@@ -49,7 +49,8 @@ def sections_of(html: str) -> Sections:
     page.strip_tags(UNREAD)
 
     def text(selector: str, separator: str = " ") -> str:
-        pieces = (node.text(separator=separator, strip=True) for node in page.css(selector))
+        nodes = page.css(selector)
+        pieces = (line for node in nodes for line in node.text(separator=separator, strip=True).split("\n"))
         return "\n".join(filter(None, pieces))
 
     return Sections(text("title"), text("body", "\n"), text("body a"), text("h1, h2, h3, b, strong"))
