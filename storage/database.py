@@ -26,7 +26,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from storage import schema
-from storage.errors import ConnectionLostError, StorageError
+from storage.errors import ConnectionLostError, InUseError, StorageError
 
 SQLITE_PRAGMAS = (
     "page_size=8192",
@@ -38,6 +38,7 @@ SQLITE_PRAGMAS = (
     "trusted_schema=off",  # people pass campaigns round
 )
 BUSY_SECONDS = 60
+LOCK_SECONDS = 1.0  # long enough for a killed crawl to let go
 SCAN_ROWS = 2_000
 CREATION_LOCK, CAMPAIGN_LOCK = 0x4C53_0001, 0x4C53_0002  # PostgreSQL advisory locks
 FROZEN_CLIENT_MS = 120_000  # a client that stalls inside a transaction loses its locks
@@ -56,8 +57,9 @@ class Database:
         if self.shared:
             settings = f"{self.url.query.get('options', '')} -c idle_in_transaction_session_timeout={FROZEN_CLIENT_MS}"
             options = {"connect_timeout": 10, "options": settings}
+        style = "format" if self.shared else "qmark"  # by position, so that bulk writes can pass plain tuples
         try:
-            self.engine = create_engine(self.url, connect_args=options, hide_parameters=True)
+            self.engine = create_engine(self.url, connect_args=options, hide_parameters=True, paramstyle=style)
         except ImportError:
             raise StorageError("PostgreSQL needs the extra `cluster`: pip install '.[cluster]'") from None
         if not self.shared:
@@ -132,13 +134,25 @@ class Database:
         """Held while labelling or importing, and on SQLite while crawling. The holder's death releases it."""
         return self._advisory_lock() if self.shared else self._file_lock()
 
+    def locked(self) -> bool:
+        try:
+            with self._advisory_lock() if self.shared else self._file_lock(0):
+                return False
+        except InUseError:
+            return True
+
     @contextmanager
-    def _file_lock(self) -> Iterator[None]:
+    def _file_lock(self, patience: float = LOCK_SECONDS) -> Iterator[None]:
         with Path(f"{self.url.database}.lock").open("w") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise self._in_use() from None
+            deadline = time.monotonic() + patience
+            while True:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    if time.monotonic() >= deadline:
+                        raise self._in_use() from None
+                    time.sleep(patience / 20)
             yield
 
     @contextmanager
@@ -149,8 +163,8 @@ class Database:
                 raise self._in_use()
             yield
 
-    def _in_use(self) -> StorageError:
-        return StorageError(
+    def _in_use(self) -> InUseError:
+        return InUseError(
             f"{self.name} is in use by another crawl, classify or import. Wait for that to end, or stop it first."
         )
 
@@ -195,7 +209,8 @@ def parse_url(url: str | Path) -> URL:
 def _revision(connection: Connection) -> str | None:
     if not inspect(connection).has_table(schema.version.name):
         return None
-    return connection.scalar(select(schema.version.c.version_num))
+    revision: str | None = connection.scalar(select(schema.version.c.version_num))
+    return revision
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

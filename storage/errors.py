@@ -7,3 +7,7 @@ class StorageError(Exception):
 
 class ConnectionLostError(StorageError):
     """The server went away or broke a deadlock. The transaction may be tried again."""
+
+
+class InUseError(StorageError):
+    """Another process holds the campaign's lock."""

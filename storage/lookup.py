@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, bindparam, select
+from sqlalchemy import ARRAY, BigInteger, ColumnElement, Row, Select, any_, bindparam, select
 
 from storage.database import Database
 from storage.outcomes import Outcome
@@ -12,6 +12,11 @@ from storage.schema import urls
 
 KEYS_PER_QUERY = 900
 ALIAS_HOPS = 32
+
+
+def among(column: ColumnElement[int], keys: Iterable[int]) -> ColumnElement[bool]:
+    """For PostgreSQL: any number of keys as one array, so that the statement is planned once."""
+    return column == any_(bindparam(None, list(keys), ARRAY(BigInteger)))
 
 
 def rows_for(
@@ -28,7 +33,7 @@ def rows_for(
 
 def pages_reached(database: Database, keys: Iterable[int]) -> dict[int, int]:
     """For each key that leads to a stored page, directly or through aliases, that page's key."""
-    reached = {}
+    reached: dict[int, int] = {}
     position = {key: key for key in keys}
     query = select(urls.c.id, urls.c.outcome, urls.c.alias_of)
     for _ in range(ALIAS_HOPS):

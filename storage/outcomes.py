@@ -6,8 +6,9 @@ from enum import StrEnum
 class Outcome(StrEnum):
     # Not settled.
     QUEUED = "queued"
-    WAITING = "waiting"
     FETCHING = "fetching"
+    # Put off, because its host is down or has asked for a long wait.
+    WAITING = "waiting"
     # Known only as the target of a link that may not be followed.
     NOFOLLOW = "nofollow"
     # Fetched.
@@ -39,4 +40,13 @@ class Outcome(StrEnum):
     TRAP = "trap"
 
 
-PENDING = (Outcome.QUEUED, Outcome.WAITING, Outcome.FETCHING)
+PENDING = (Outcome.QUEUED, Outcome.FETCHING)
+BY_SETTINGS = (
+    Outcome.OUT_OF_SCOPE,
+    Outcome.PRIVATE_ADDRESS,
+    Outcome.TOO_DEEP,
+    Outcome.SITE_CAP,
+    Outcome.OTHER_LANGUAGE,
+)
+"""Refusals that are thought over again when the campaign's settings change."""
+FAILED = (Outcome.HTTP_ERROR, Outcome.TIMEOUT, Outcome.NETWORK_ERROR, Outcome.TLS_ERROR, Outcome.TOO_LARGE)

@@ -103,10 +103,10 @@ urls = Table(
     Column("chain", Integer, nullable=False, server_default="0"),  # how far into a suspected trap it lies
     Column("attempts", Integer, nullable=False, server_default="0"),
     Column("charged", Boolean, nullable=False, server_default=text("false")),
-    Column("score", Double, nullable=False, server_default="0"),  # while `waiting`, kept for later
+    Column("score", Double, nullable=False, server_default="0"),
     Column("evidence", LargeBinary),
     Column("tried_at", Double),
-    Column("retry_at", Double),
+    Column("retry_at", Double),  # when it goes back into the queue, whatever its outcome
     Column("leased_by", BigInteger),
     Index("urls_by_outcome", "outcome", "score", "id"),
     Index(

@@ -1,6 +1,7 @@
 """A campaign is a folder: campaign.toml, and what is made beside it."""
 
 import re
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,9 +61,23 @@ class Campaign:
                 labels.items.insert(0, Label(url, name))
         return labels
 
+    def start_points(self, warn: Callable[[str], None]) -> tuple[list[str], list[Label]]:
+        """The seeds and labels for a crawl, which must have somewhere to start and something to look for."""
+        seeds, labels = self.seeds(), self.labels()
+        for problem in (*seeds.problems, *labels.problems):
+            warn(problem)
+        if not (self.config.topics or labels.items or self.config.classify.model):
+            raise UserError(f"{CONFIG_FILE} has no topic. Add [topics.NAME] with keywords, or a labels file.")
+        if not (seeds.items or labels.items or self.database().note("labelling")):  # imported pages give links
+            raise UserError(f'there is nowhere to start. Add seeds = ["https://..."] to {CONFIG_FILE}.')
+        return seeds.items, labels.items
+
     @property
     def database_url(self) -> str | Path:
-        url = self.config.storage.url
+        return self.locate_database(self.config.storage.url)
+
+    def locate_database(self, url: str) -> str | Path:
+        """A SQLite file is named relative to the folder."""
         if not url or url.startswith("sqlite:///"):
             return self.folder.absolute() / (url.removeprefix("sqlite:///") or DATABASE_FILE)
         return url

@@ -1,0 +1,30 @@
+"""Start or resume a campaign's crawl, and label its pages at the end. Ctrl-C stops it; nothing is lost.
+
+This is the spider of `scrapy crawl focused`. Use that command for feeds, -s settings and your own pipelines.
+"""
+
+import argparse
+from pathlib import Path
+
+from crawler.campaign import Campaign
+from crawler.campaign.arguments import campaign_from
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path(), help="the campaign's folder")
+    parser.add_argument("--max-pages", type=int, metavar="N", help="the budget, in place of campaign.toml's")
+    parser.add_argument("--workers", type=int, metavar="N", help="crawl with N workers; needs PostgreSQL")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="the Dask scheduler whose workers should crawl")
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
+
+
+def run(args: argparse.Namespace) -> int:
+    budget = {} if args.max_pages is None else {"max_pages": args.max_pages}
+    campaign = campaign_from({"campaign": Campaign.open(args.folder), **budget}, {})
+    if args.cluster or args.workers is not None:
+        from crawler.cluster.coordinator import crawl_on_cluster
+
+        return crawl_on_cluster(campaign, args.cluster, args.workers, args.quiet)
+    from crawler.fetching.running import run_spider
+
+    return run_spider(campaign, quiet=args.quiet)

@@ -1,0 +1,1 @@
+"""The Scrapy components that carry out the steward's orders."""

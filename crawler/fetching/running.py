@@ -1,0 +1,25 @@
+"""Running the spider from Python."""
+
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import Settings
+
+from crawler.campaign import Campaign
+
+
+def run_spider(campaign: Campaign, *, quiet: bool = False, labelling: bool = True) -> int:
+    """Returns the exit status. The folder's scrapy.cfg is not read: it could name code to run."""
+    settings = Settings()
+    settings.setmodule("crawler.settings")
+    settings.setdict(
+        {
+            "LINKSCENT_ITEMS": False,
+            "LINKSCENT_LABELLING": labelling,
+            "LINKSCENT_QUIET": quiet,
+            "TWISTED_REACTOR_ENABLED": False,
+        }
+    )
+    process = AsyncCrawlerProcess(settings)
+    crawler = process.create_crawler("focused")
+    process.crawl(crawler, campaign=campaign)
+    process.start()
+    return int(process.bootstrap_failed or crawler.stats.get_value("finish_reason_error", False))

@@ -1,0 +1,69 @@
+"""`scrapy crawl focused`."""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator
+from typing import Any, Self
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+
+from crawler.campaign import Campaign
+from crawler.campaign.arguments import campaign_from
+from crawler.errors import UserError
+from crawler.fetching import defaults
+from crawler.fetching.courier import Courier
+from crawler.fetching.progress import Display
+
+
+class FocusedSpider(Spider):
+    """Crawls a campaign. Its arguments are `campaign`, `seeds`, `topic`, `labels` and any key of [crawl]."""
+
+    name = "focused"
+    campaign: Campaign
+    courier: Courier
+    _display: Display
+    _started = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
+        spider = super().from_crawler(crawler, *args)
+        settings = crawler.settings
+        try:
+            spider.campaign = campaign_from(arguments, defaults.campaign_overrides(settings))
+            spider.campaign.start_points(lambda _: None)  # the steward gives the warnings
+        except (UserError, OSError) as error:
+            sys.exit(f"linkscent: {error}")  # before any feed is opened, and with no traceback
+        defaults.replace_defaults(settings)
+        defaults.follow_campaign(settings, spider.campaign.config.crawl)
+        spider._display = Display(settings.getbool("LINKSCENT_QUIET"))
+        spider.courier = Courier(crawler, spider.campaign, spider._display)
+        return spider
+
+    async def start(self) -> AsyncIterator[dict[str, Any]]:
+        """The steward runs the crawl. Items come at the end, since only then do pages have their labels."""
+        self._started = True
+        await self.courier.start()
+        self.courier.finished.add_done_callback(lambda _: self._drop_downloads())
+        try:
+            finished = await asyncio.shield(self.courier.finished)
+        except asyncio.CancelledError:  # Ctrl-C, SIGTERM, or one of Scrapy's own ways of closing a spider
+            self.courier.stop("interrupted")
+            raise
+        if finished.reason != "failed" and finished.last and self.settings.getbool("LINKSCENT_ITEMS"):
+            from crawler.export.rows import page_rows
+
+            for row in page_rows(self.campaign):
+                yield row
+        raise CloseSpider(finished.reason, error=finished.failed)
+
+    def _drop_downloads(self) -> None:
+        """A hanging server must not hold up the end."""
+        self._dropping = asyncio.ensure_future(self.crawler.engine.downloader.stop())
+
+    async def closed(self, reason: str) -> None:
+        if self._started:
+            finished = await self.courier.finished
+            (self._display.warn if finished.reason == "failed" else self._display.say)(finished.summary)
+        self.courier.end()

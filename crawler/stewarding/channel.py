@@ -1,0 +1,87 @@
+"""Messages between a process and its child, over a socket pair that nothing else can reach."""
+
+import asyncio
+import os
+import pickle
+import signal
+import socket
+import struct
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any, cast
+
+LENGTH = struct.Struct("<Q")
+BUFFER_BYTES = 2**21
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+def frame(messages: list[Any]) -> bytes:
+    data = pickle.dumps(messages, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)) + data
+
+
+def spawn(module: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    """Runs `module` as a child. It ends when its socket does, so no death of ours leaves an orphan."""
+    ours, theirs = socket.socketpair()
+    for end in (ours, theirs):
+        end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
+    with theirs:
+        # -P keeps the working directory, which may be a stranger's campaign, off the import path.
+        command = [sys.executable, "-P", "-m", module, str(theirs.fileno())]
+        child = subprocess.Popen(
+            command, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL, env=ONE_THREAD | os.environ
+        )
+    return child, ours
+
+
+def adopt() -> socket.socket:
+    """In the child: the socket to its parent, who alone answers Ctrl-C and SIGTERM."""
+    for stopping in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stopping, signal.SIG_IGN)
+    end = socket.socket(fileno=int(sys.argv[1]))
+    end.set_inheritable(False)
+    return end
+
+
+class Channel(asyncio.Protocol):
+    """Never blocks, and sends all that one turn of the loop produced as one list."""
+
+    def __init__(self, receive: Callable[[list[Any]], None], lost: Callable[[], None]) -> None:
+        self._receive, self._lost = receive, lost
+        self._incoming = bytearray()
+        self._outgoing: list[Any] = []
+        self._transport: asyncio.Transport | None = None
+
+    async def connect(self, end: socket.socket) -> None:
+        await asyncio.get_running_loop().create_unix_connection(lambda: self, sock=end)
+
+    def send(self, message: Any) -> None:
+        if not self._outgoing:
+            asyncio.get_running_loop().call_soon(self.flush)
+        self._outgoing.append(message)
+
+    def flush(self) -> None:
+        if self._outgoing and self._transport and not self._transport.is_closing():
+            self._transport.write(frame(self._outgoing))
+            self._outgoing = []
+
+    def close(self) -> None:
+        self.flush()
+        if self._transport:
+            self._transport.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self.flush()
+
+    def data_received(self, data: bytes) -> None:
+        incoming = self._incoming
+        incoming += data
+        while len(incoming) >= LENGTH.size and len(incoming) >= (end := LENGTH.size + LENGTH.unpack_from(incoming)[0]):
+            messages = pickle.loads(incoming[LENGTH.size : end])
+            del incoming[:end]
+            self._receive(messages)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._lost()

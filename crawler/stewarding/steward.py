@@ -1,0 +1,230 @@
+"""One run of a crawl: order, judge, commit, until there is a reason to stop."""
+
+import resource
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from crawler import __version__
+from crawler.campaign import Campaign
+from crawler.campaign.inputs import Label
+from crawler.reading.traps import Traps
+from crawler.reading.urls import hash_name, resolve
+from crawler.steering.frontier import Frontier
+from crawler.stewarding.briefing import Briefing
+from crawler.stewarding.budget import Budget
+from crawler.stewarding.dispatcher import Dispatcher
+from crawler.stewarding.flights import Flights
+from crawler.stewarding.messages import Notice, Offer, Order, Progress, Reply
+from crawler.stewarding.parsers import Parsers
+from crawler.stewarding.recorder import Recorder
+from crawler.stewarding.redirects import Redirects
+from crawler.stewarding.replies import Replies
+from crawler.stewarding.router import Router
+from crawler.stewarding.rules import FRESH_SECONDS
+from crawler.stewarding.sharing import Alone, Shared
+from storage.committing import Writer
+from storage.crawling import CrawlStore
+from storage.leases import LEASE_SECONDS, Leases
+from storage.records import Batch
+
+CHORES_SECONDS = 0.5
+PULSE_SECONDS = 0.1
+MODEL_SECONDS = 60.0
+STEERING_MODEL = "steering"
+SCORES_PER_COMMIT = 300
+FIRST_DRAW = 20_000
+FOLLOWED_PAGES = 100
+"""A worker learns from at most so many of the others' pages at each commit; stored scores carry the rest."""
+PAGES_PER_EXTRA_SLOT = 40
+"""Fetches may run ahead of judging only as far as the crawl is old: early on, every page teaches much."""
+PATIENCE_SECONDS = (180.0, 3_600.0)
+"""A crawl with nothing else to do waits for a host as long as it has run, within these bounds."""
+SCOPE_KEYS = ("scope", "allow_", "deny_", "max_depth", "max_pages_per_site", "languages")
+
+
+class Steward:
+    def __init__(self, campaign: Campaign, parsers: Parsers, send: Callable[[Any], None], holding: ExitStack) -> None:
+        self._settings, self._parsers, self._send = campaign.config.crawl, parsers, send
+        seeds, labels = campaign.start_points(self._notify)
+        self.database = database = campaign.database()
+        if not database.shared:
+            holding.enter_context(campaign.lock())
+        classes = sorted({label.topic for label in labels})
+        self._frontier = Frontier(
+            campaign.config.topics, classes, self._settings.semantic, campaign.config.classify.seed
+        )
+        self._store = CrawlStore(database)
+        self.run = self._store.begin_run(__version__, campaign.public_settings())
+        self._leases = Leases(database, self.run) if database.shared else None
+        quiet_since = self._reopen(seeds)
+        self._writer = Writer(database, self.run)
+        self._router = router = Router(campaign, seeds, self._store, self._frontier, quiet_since)
+        self._backlog, self._hosts, traps = router.backlog, router.hosts, Traps()
+        self._budget = budget = Budget(self._settings, self._backlog)
+        self._briefing = Briefing(campaign, router, self.run, self._notify)
+        self._dispatcher = Dispatcher(router, budget, traps)
+        self._redirects = Redirects(router, self._briefing)
+        self._replies = Replies(router, budget, self._dispatcher, self._redirects, parsers)
+        self._recorder = Recorder(router, budget, self._briefing, self._redirects, traps)
+        self._flights = Flights(self._settings.concurrency, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2)
+        self._sharing: Alone | Shared = Alone(router, self.run)
+        if self._leases:
+            self._sharing = Shared(self._leases, router, self._dispatcher, budget, self.commit)
+        self._committed_at = self._chores_at = self._model_at = self._stepped_at = time.time()
+        self._starved = False
+        self.reason: str | None = None
+        """Once it is set, nothing more is ordered."""
+        self._brief(seeds, labels)
+
+    def _notify(self, text: str) -> None:
+        self._send(Notice(text))
+
+    def _reopen(self, seeds: Sequence[str]) -> float:
+        """Returns the latest time at which a killed run may have made a request."""
+        if self._leases:
+            self._leases.reap()
+            if not self._leases.alone():
+                return 0.0
+        scope = [getattr(self._settings, key) for key in self._settings.__struct_fields__ if key.startswith(SCOPE_KEYS)]
+        signature = hash_name(repr((scope, seeds)))
+        self._store.reopen(self.database.note("scope") != signature, FRESH_SECONDS)
+        self.database.set_note("scope", signature)
+        silence = self._store.seconds_since_last_request(self.run)
+        return 0.0 if silence is None else time.time() - max(0.0, silence - 2 * CHORES_SECONDS)
+
+    def _brief(self, seeds: list[str], labels: list[Label]) -> None:
+        if state := self.database.model(STEERING_MODEL):
+            self._frontier.restore(state)
+        stored = self._briefing.begin(seeds, labels)
+        self.commit()
+        self._backlog.draw(rows=FIRST_DRAW)
+        self._briefing.replay_pages(stored)
+        self._briefing.catch_up()
+
+    def receive(self, message: Reply | Offer) -> None:
+        if isinstance(message, Offer):
+            self._router.offer(filter(None, [resolve(message.url)]))
+            return
+        seconds = message.answered_at - message.sent_at if message.status else None
+        if flight := self._flights.land(message.ticket, seconds):
+            self._replies.take(flight, message)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._flights or self._parsers.unjudged)
+
+    def step(self) -> float:
+        """Does what can be done now, and returns the seconds until there may be more."""
+        if readings := self._parsers.collect():
+            for event in self._recorder.record(readings):
+                self._send(event)
+            self._backlog.spill()
+        now = time.time()
+        self._hosts.ring(now)
+        # After a long step of our own, answers may be waiting unread.
+        for host in self._flights.newly_overdue(now) if now - self._stepped_at < 2 * PULSE_SECONDS else ():
+            self._hosts.update(host)
+        self._stepped_at = now
+        again = self._order(now) if self.reason is None else False
+        idle = not (self.busy or again or self._hosts.lined or self._dispatcher.retries)
+        spent = idle and self._budget.pages_left <= 0 and not self._leases
+        due = min(PULSE_SECONDS, self._sharing.commit_seconds) if idle else self._sharing.commit_seconds
+        if spent or now - self._committed_at >= due:
+            self._keep_house(now, idle)
+        alarm = self._hosts.ring(time.time()) or float("inf")
+        wait = min(PULSE_SECONDS, self._sharing.commit_seconds, alarm - time.time())
+        return 0.0 if again or (self._hosts.calling and self._room() > 0 and not self.reason) else max(wait, 0.0)
+
+    def _room(self) -> int:
+        concurrency = self._settings.concurrency
+        ahead = min(2 * concurrency, (self._budget.spent + len(self._router.labels)) // PAGES_PER_EXTRA_SLOT)
+        return min(self._flights.room, concurrency + ahead - self._flights.prompt - self._parsers.unjudged)
+
+    def _order(self, now: float) -> bool:
+        """Returns whether it is worth trying again at once."""
+        self._router.release_listings()
+        room = self._room()
+        # No more may be under way than could still count, so that the on-topic budget is met exactly.
+        ranked_room = self._budget.hits_left - len(self._flights) - self._parsers.unjudged
+        chosen = self._dispatcher.choose(now, room, 0 if self._briefing.under_way(now) else ranked_room)
+        flights = self._sharing.claim(chosen)
+        self._starved = len(chosen) < room
+        for flight in flights:
+            cookie = self._redirects.cookie(flight.entry) if flight.entry else ""
+            self._send(Order(self._flights.add(flight), flight.errand, flight.url, now + LEASE_SECONDS / 2, cookie))
+        return self._dispatcher.cut_short or len(flights) < len(chosen)
+
+    def commit(self) -> None:
+        backlog = self._backlog
+        busy = self._hosts.save()
+        if backlog.batch:
+            self._writer.commit(backlog.batch, busy)
+            backlog.batch = Batch()
+        self._hosts.saved()
+        self._committed_at = time.time()
+
+    def _keep_house(self, now: float, idle: bool) -> None:
+        chores = now - self._chores_at >= CHORES_SECONDS
+        if chores:
+            self._chores_at = now
+            self._store.touch_run(self.run)
+            self._backlog.save_scores(self._frontier.changed(SCORES_PER_COMMIT))
+            if self._leases:
+                self._leases.reap()
+        self.commit()
+        if self._leases:
+            for row in self._briefing.catch_up(FOLLOWED_PAGES):
+                self._recorder.twins.duplicates.add(row.id, row.fingerprint)
+        if chores or (idle and not self._leases):
+            if self._leases:
+                self._budget.refresh()
+            self._backlog.draw(self._starved)
+            self._briefing.reread_labels()
+            self._send(self.progress())
+            self.reason = self.reason or self._reason_to_stop(now, idle)
+        if now - self._model_at >= MODEL_SECONDS:
+            self._model_at = now
+            self.database.set_model(STEERING_MODEL, self._frontier.save())
+
+    def progress(self) -> Progress:
+        budget = self._budget
+        queued = max(0, self._backlog.length)
+        return Progress(budget.spent, self._settings.max_pages, budget.on_topic, queued, self._replies.errors)
+
+    def _reason_to_stop(self, now: float, idle: bool) -> str | None:
+        budget, hosts = self._budget, self._hosts
+        if budget.out_of_time:
+            return "max_minutes"
+        if budget.hits_left <= 0:
+            return "max_on_topic"
+        if self._settings.stop_when_exhausted and self._frontier.exhausted:
+            return "topic_exhausted"
+        affordable = budget.pages_left > 0
+        if not idle or any(
+            entry.charged or entry.id in self._router.labels for host in hosts.lined for entry in host.line
+        ):
+            return None
+        if affordable and (hosts.lined or hosts.holding or len(self._frontier) or not self._backlog.all_in_memory):
+            return None
+        if (affordable and self._router.release_listings(idle=True)) or self._sharing.work_elsewhere(affordable):
+            return None
+        if not affordable:
+            return "max_pages"
+        patience = min(max(budget.seconds, PATIENCE_SECONDS[0]), PATIENCE_SECONDS[1])
+        if any(host.owed and host.answers and host.ready_at - now < patience for host in hosts.parked):
+            return None
+        return "hosts_waiting" if any(host.owed for host in hosts.parked) else "queue_empty"
+
+    def close(self, reason: str) -> bool:
+        """Saves what the run has learned, and says whether it was the campaign's last worker."""
+        self._backlog.save_scores(self._frontier.changed(None))
+        for host in self._hosts.holding:
+            self._backlog.save_scores(host.aside or ())
+        self.commit()
+        self.database.set_model(STEERING_MODEL, self._frontier.save())
+        return self._sharing.leave(reason)
+
+    def fail(self, cause: str) -> None:
+        self._sharing.leave(f"failed: {cause}")

@@ -1,0 +1,55 @@
+"""Quick summaries of a campaign, safe to read during a crawl."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import func, select
+
+from storage.committing import now
+from storage.crawling import AnyRow
+from storage.database import Database
+from storage.leases import live_runs
+from storage.schema import hosts, labels, links, pages, runs, urls
+
+RECENT_SECONDS = 1.0  # a running crawl's record of a host is up to a commit old
+
+
+def outcome_counts(database: Database) -> dict[str, int]:
+    query = select(urls.c.outcome, func.count()).group_by(urls.c.outcome)
+    return {row[0]: row[1] for row in sorted(database.rows(query), key=lambda row: -row[1])}
+
+
+def examples(database: Database, outcome: str, limit: int) -> Sequence[AnyRow]:
+    return database.rows(select(urls.c.url, urls.c.detail).where(urls.c.outcome == outcome).limit(limit))
+
+
+def last_run(database: Database) -> AnyRow | None:
+    query = select(runs).order_by(runs.c.alive_at.desc(), runs.c.id.desc()).limit(1)
+    return next(iter(database.rows(query)), None)
+
+
+def running(database: Database) -> int:
+    return int(database.rows(select(func.count()).where(live_runs(database)))[0][0])
+
+
+def waiting_hosts(database: Database, limit: int) -> tuple[int, Sequence[AnyRow]]:
+    """How many hosts are waiting, and those with the longest to go."""
+    wait = (hosts.c.ready_at - now(database)).label("wait")
+    waiting = (wait > -RECENT_SECONDS, hosts.c.waiting_for.is_not(None))
+    longest = select(hosts.c.name, hosts.c.waiting_for, wait).where(*waiting).order_by(wait.desc()).limit(limit)
+    return int(database.rows(select(func.count()).where(*waiting))[0][0]), database.rows(longest)
+
+
+def page_summary(database: Database, key: int) -> AnyRow | None:
+    """A stored page with its label, if it has one yet."""
+    links_out = select(func.count()).where(links.c.source == key).scalar_subquery().label("links")
+    known = [pages.c[name] for name in ("title", "language", "duplicate_of", "first_topic", "first_confidence")]
+    label = [labels.c[name] for name in ("topic", "confidence", "decided_by", "role", "shares", "in_degree")]
+    joined = pages.outerjoin(labels, labels.c.number == pages.c.number)
+    return next(
+        iter(database.rows(select(*known, *label, links_out).select_from(joined).where(pages.c.id == key))), None
+    )
+
+
+def anchor(database: Database, source: int, target: int) -> str | None:
+    query = select(links.c.anchor).where(links.c.source == source, links.c.target == target)
+    return next((row.anchor for row in database.rows(query)), None)
