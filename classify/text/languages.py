@@ -9,24 +9,24 @@ from numpy.typing import NDArray
 from classify.text.tokens import Tokens
 
 _COMMON_WORDS = {
-    "en": "the of and to in is that for with are was this from by it on as be or have not you which at an a",
+    "en": "the of and to in is that for with are was this from by it on as be or have not you which at an",
     "de": "der die und das ist nicht mit von den zu ein eine auf für sich dem auch werden sind im in des an es was",
-    "fr": "le la les des et est une dans pour que qui du sur pas au avec sont ce de en un il par se on a",
-    "es": "el la los las que del por con una para es se su como más pero de en un y al lo son no a",
-    "pt": "que não uma com para os do da dos das em um é são mais ao de se por como na no as o e a",
-    "it": "il di che della per non una sono con del gli è nel alla più anche la le un in si da e dei al a",
+    "fr": "le la les des et est une dans pour que qui du sur pas au avec sont ce de en un il par se on",
+    "es": "el la los las que del por con una para es se su como más pero de en un al lo son no",
+    "pt": "que não uma com para os do da dos das em um é são mais ao de se por como na no as",
+    "it": "il di che della per non una sono con del gli è nel alla più anche la le un in si da dei al",
     "nl": "het een van en dat niet zijn voor met op te ook wordt aan bij naar de is in die of er",
-    "sv": "och att det som är på för med av inte till har ett om den en de i från kan",
-    "da": "og at det som er på for med af ikke til har et om den en de i fra kan blev efter også",
-    "no": "og at det som er på for med av ikke til har et om den en de i fra kan ble etter også å",
+    "sv": "och att det som är på för med av inte till har ett om den en de från kan",
+    "da": "og at det som er på for med af ikke til har et om den en de fra kan blev efter også",
+    "no": "og at det som er på for med av ikke til har et om den en de fra kan ble etter også å",
     "fi": "ja on että ei se oli ovat myös kun tai mutta joka sekä hän kuin ole voi",
-    "pl": "się nie na jest że do w z i od po przez są jak dla oraz to o a",
-    "cs": "se na je že do v z jsou pro ale jako také nebo který ve by to o a s",
-    "hu": "az és hogy nem egy is van meg volt csak már vagy mint de a",
-    "ro": "și în cu este pe care din nu pentru sunt mai la de un o se a",
+    "pl": "się nie na jest że do od po przez są jak dla oraz to",
+    "cs": "se na je že do jsou pro ale jako také nebo který ve by to",
+    "hu": "az és hogy nem egy is van meg volt csak már vagy mint de",
+    "ro": "și în cu este pe care din nu pentru sunt mai la de un se",
     "tr": "ve bir bu için ile olarak çok daha olan gibi da de en ise kadar",
     "id": "yang dan dengan untuk dari ini tidak dalam pada adalah itu di ke juga",
-    "ca": "els les amb per que del una és més dels com de la el i en un al a",
+    "ca": "els les amb per que del una és més dels com de la el en un al",
     "vi": "và của là có các được trong không những một cho với người",
     "ru": "и в не на что с по как это из к для от его но также или был",
     "uk": "і в не на що з та як це до для від його але також або був є у",
@@ -78,45 +78,51 @@ _NOT_LATIN = {language for _, written in _SCRIPTS for language in written or ()}
 _LANGUAGES = tuple(_COMMON_WORDS)
 _TAG = re.compile(r"\s*([a-z]{2})(?:[-_][\w-]*)?\s*", re.IGNORECASE)
 
-_SAMPLE = 500
-_SLOT_SHIFT = np.uint64(44)
-_FEWEST_WORDS = 3  # different common words, to name a language
+_SAMPLE = 300
+_SLOT_SHIFT = np.uint64(48)
+_FEWEST_WORDS = 4  # different common words, to name a language: "do", "no" and "as" are not yet Portuguese
 _LEAST_SHARE = 0.06  # of the text; running prose has about 0.3
 _OVERRULING_SHARE = 0.18
 _OVERRULING_WORDS = 6
 
 
 @cache
-def _common_words() -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
+def _common_words() -> tuple[NDArray[np.uint16], NDArray[np.uint8]]:
     """A table from a token's hash to a row, and for each row the languages that have that word."""
     words = sorted({word for common in _COMMON_WORDS.values() for word in common.split()})
     rows = np.zeros(2 ** (64 - int(_SLOT_SHIFT)), np.uint16)
     rows[Tokens.of(" ".join(words)).hashes >> _SLOT_SHIFT] = np.arange(1, len(words) + 1)
     lists = [set(common.split()) for common in _COMMON_WORDS.values()]
-    return rows, np.array([[word in common for common in lists] for word in ["", *words]], np.float32)
+    return rows, np.array([[word in common for common in lists] for word in ["", *words]], np.uint8)
 
 
 def language_of(tokens: Tokens, declared: str = "") -> str:
     """An ISO 639-1 code, or "". Templates often declare the wrong language, so clear evidence overrules the tag."""
     declared = tag[1].lower() if (tag := _TAG.fullmatch(declared)) else ""
     sample = slice(None, None, len(tokens) // _SAMPLE + 1)
-    scripts = np.bincount(_SCRIPT_STARTS.searchsorted(tokens.codes[tokens.starts[sample]], "right") - 1, None, 40)
-    scripts = scripts[: len(_SCRIPTS)] * _NAMED
-    script, size = int(scripts.argmax()), int(scripts.sum())
+    initials = tokens.codes.take(tokens.starts[sample])
+    if initials.max(initial=0) < _SCRIPT_STARTS[_LATIN + 1]:
+        script = _LATIN
+        latin = size = int(np.count_nonzero(initials >= _SCRIPT_STARTS[_LATIN]))
+    else:
+        scripts = np.bincount(_SCRIPT_STARTS.searchsorted(initials, "right") - 1, None, len(_SCRIPTS)) * _NAMED
+        script, size, latin = int(scripts.argmax()), int(scripts.sum()), int(scripts[_LATIN])
+        if script == _HAN and scripts[_KANA] * 10 > scripts[_HAN]:
+            return "ja"
     if size == 0:
         return declared
-    if script == _HAN and scripts[_KANA] * 10 > scripts[_HAN]:
-        return "ja"
     rows, languages = _common_words()
-    seen = np.bincount(rows.take((tokens.hashes[sample] >> _SLOT_SHIFT).view(np.int64)), None, len(languages))
-    hits = seen.astype(np.float32) @ languages
-    best = int(hits.argmax())
-    guess, share, variety = _LANGUAGES[best], hits[best] / size, np.count_nonzero(seen * languages[:, best])
-    if variety < _FEWEST_WORDS or share < _LEAST_SHARE:
+    seen = np.bincount(rows.take((tokens.hashes[sample] >> _SLOT_SHIFT).view(np.int64)))
+    present = seen.nonzero()[0]
+    known = languages.take(present, axis=0)
+    hits = (seen.take(present) @ known).tolist()
+    best = hits.index(max(hits))
+    guess, share, variety = _LANGUAGES[best], hits[best] / size, np.count_nonzero(known[:, best])
+    if variety < _FEWEST_WORDS - (guess == "en") or share < _LEAST_SHARE:
         guess = ""
     if written := _SCRIPTS[script][1]:
         return declared if declared in written else guess if guess in written else written[0]
-    if not declared or (declared in _NOT_LATIN and scripts[_LATIN] > 0.9 * size):
+    if not declared or (declared in _NOT_LATIN and latin > 0.9 * size):
         return guess or declared
     if share < _OVERRULING_SHARE or variety < _OVERRULING_WORDS or declared in _NOT_LATIN:
         return declared

@@ -64,14 +64,21 @@ def _stem(word: str, latin: Stemmer.Stemmer) -> str:
 def stem_ids(tokens: Tokens, language: str) -> NDArray[np.uint32]:
     """The term id of each token. Latin words of an unknown language, or one without a stemmer, count as English."""
     name = _stemmer_name(language)
-    hashes = tokens.hashes ^ np.uint64(xxh3_64_intdigest(name.encode()))
-    slots = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
-    checks = hashes & ~_ID_MASK
-    ids = _slots.take(slots) ^ checks
+    checks = tokens.hashes ^ np.uint64(xxh3_64_intdigest(name.encode()))
+    checks &= ~_ID_MASK
+    slots = (checks >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
+    ids = _slots.take(slots)
+    ids ^= checks
     missed = (ids > _ID_MASK).nonzero()[0]
     if len(missed):
-        words, latin, mask = tokens.words(missed), _stemmer(name), int(_ID_MASK)
-        found = {word: xxh3_64_intdigest(_stem(word, latin).encode()) & mask for word in set(words)}
-        ids[missed] = new = np.fromiter(map(found.__getitem__, words), np.uint64, len(words))
+        words, latin = tokens.words(missed), _stemmer(name)
+        stem = latin.stemWord
+        found = {
+            word: xxh3_64_intdigest(
+                stem(plain.lower()) if (plain := word.encode()).isalpha() else _stem(word, latin).encode()
+            )
+            for word in set(words)
+        }
+        ids[missed] = new = np.fromiter(map(found.__getitem__, words), np.uint64, len(words)) & _ID_MASK
         _slots[slots[missed]] = checks[missed] | new
     return ids.astype(np.uint32)

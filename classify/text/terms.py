@@ -48,9 +48,9 @@ class Terms:
         """From a document's terms in reading order, and the zones of each occurrence."""
         if not len(ids):
             return cls(ids, np.zeros(0, np.uint8), zones, ids)
-        occurrences = (ids << _ZONE_BITS) | zones
+        occurrences = (ids << np.uint32(_ZONE_BITS)) | zones
         occurrences.sort()
-        ordered = occurrences >> _ZONE_BITS
+        ordered = occurrences >> np.uint32(_ZONE_BITS)
         changes = np.ones(len(ids) + 1, np.bool_)
         np.not_equal(ordered[1:], ordered[:-1], out=changes[1:-1])
         edges = changes.nonzero()[0]

@@ -12,7 +12,7 @@ WORD_LENGTH = 40
 """A longer word is known by its beginning."""
 
 _PLANE = 0x10000
-_BLOCK = 2**16
+_BLOCK = 2**13  # characters hashed at a time: few enough to stay in the processor's cache
 _BASE = 0x9E3779B97F4A7C15  # any odd number with well-mixed bits
 _INVISIBLE = (0xAD, 0x200C, 0x200D)  # soft hyphen and joiners: they do not end a word
 _VARIATION_SELECTORS = slice(0xFE00, 0xFE10)
@@ -74,7 +74,7 @@ class Tokens:
     @classmethod
     def of(cls, text: str) -> Self:
         tables = _tables()
-        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+        codes = np.array([text]).view(np.uint32)[: len(text)]
         folded = tables.folded.take(codes, mode="clip")  # beyond the basic plane are mostly emoji: separators
         in_word = np.zeros(len(codes) + 2, np.bool_)
         np.not_equal(folded, 0, out=in_word[1:-1])
@@ -116,16 +116,18 @@ def _hashes(folded: NDArray[np.uint16], starts: NDArray[np.intp], ends: NDArray[
     """Polynomial hashes modulo 2**64, each the difference of two prefix sums."""
     tables = _tables()
     hashes = np.empty(len(starts), np.uint64)
+    sums = np.zeros(min(len(folded), _BLOCK + WORD_LENGTH) + 1, np.uint64)
     first = 0
     for offset in range(0, len(folded), _BLOCK):
         block = folded[offset : offset + _BLOCK + WORD_LENGTH]
-        sums = np.zeros(len(block) + 1, np.uint64)
-        sums[1:] = block
-        sums[1:] *= tables.powers[: len(block)]
-        sums.cumsum(out=sums)
+        products = sums[1 : len(block) + 1]
+        products[:] = block
+        products *= tables.powers[: len(block)]
+        np.add.accumulate(products, out=products)
         last = int(starts.searchsorted(offset + _BLOCK))
         begins = starts[first:last] - offset
-        hashes[first:last] = (sums.take(ends[first:last] - offset) - sums.take(begins)) * tables.inverses.take(begins)
+        differences = sums.take(ends[first:last] - offset) - sums.take(begins)
+        np.multiply(differences, tables.inverses.take(begins), out=hashes[first:last])
         first = last
     hashes ^= hashes >> np.uint64(32)
     hashes *= np.uint64(_BASE)

@@ -23,6 +23,7 @@ class Duplicates:
         self._probes: NDArray[np.uint64] = np.zeros(0, np.uint64)
         self._rows: NDArray[np.uint32] = np.zeros(0, np.uint32)
         self._recent: dict[int, int] = {}
+        self._indexed = 0  # rows beyond it were loaded, and are sorted in all at once when first needed
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -31,8 +32,10 @@ class Duplicates:
         """The key of the page that this one duplicates; or None, and it is remembered as an original."""
         if not fingerprint:
             return None
+        if self._indexed < len(self._keys):
+            self._index_loaded()
         new = unpack(fingerprint)
-        probes = new[:_PROBES]
+        probes = (new.text, new.low, new.high)
         for row in self._candidates(probes):
             if duplicate(unpack(bytes(self._fingerprints[row * SIZE : (row + 1) * SIZE])), new):
                 return None if self._keys[row] == key else self._keys[row]
@@ -40,18 +43,21 @@ class Duplicates:
             self._recent.setdefault(probe, len(self._keys))
         self._keys.append(key)
         self._fingerprints += fingerprint
+        self._indexed += 1
         if len(self._recent) > max(_FEWEST_RECENT, len(self._probes) // 16):
             self._settle()
         return None
 
     def load(self, keys: Iterable[int], fingerprints: Iterable[bytes]) -> None:
         """Remember the originals of an earlier run. It may be called a batch at a time."""
-        self._settle()
-        first = len(self._keys)
         for key, fingerprint in zip(keys, fingerprints, strict=True):
             if len(fingerprint) == SIZE:
                 self._keys.append(key)
                 self._fingerprints += fingerprint
+
+    def _index_loaded(self) -> None:
+        self._settle()
+        first, self._indexed = self._indexed, len(self._keys)
         probes = np.frombuffer(self._fingerprints, "<u8").reshape(-1, SIZE // 8)[first:, :_PROBES].flatten()
         self._insert(probes, np.arange(first, len(self._keys), dtype=np.uint32).repeat(_PROBES))
 
@@ -68,7 +74,7 @@ class Duplicates:
         self._recent.clear()
 
     def _insert(self, probes: NDArray[np.uint64], rows: NDArray[np.uint32]) -> None:
-        order = probes.argsort(kind="stable")
+        order = probes.argsort()  # among originals that share a probe, any will do
         probes, rows = probes[order], rows[order]
         del order
         if len(self._probes):

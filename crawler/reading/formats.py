@@ -9,11 +9,17 @@ from crawler.reading.plain import read_plain
 from storage.outcomes import Outcome
 
 
+def _decode(content_type: str | None, body: bytes, url: str | None = None) -> tuple[str, str]:
+    if body[-5:].lower() == b"<meta":
+        body += b" "  # w3lib 2.6's prescan panics on a body that is cut off just there
+    return html_to_unicode(content_type, body, url=url)
+
+
 def read_document(url: str | None, body: bytes, content_type: str | None) -> Document:
     """Raises `UnreadableError`. The PDF and XML libraries are loaded only when a crawl meets such a file."""
     match kind := format_of(content_type, body):
         case Format.HTML | Format.TEXT:
-            encoding, text = html_to_unicode(content_type, body, url=url)
+            encoding, text = _decode(content_type, body, url)
             document = read_html(text) if kind is Format.HTML else read_plain(text)
             document.encoding = encoding
             return document
@@ -40,7 +46,7 @@ def read_text(body: bytes, content_type: str | None, encoding: str) -> str:
     """Raises `UnreadableError`."""
     match kind := format_of(content_type, body):
         case Format.HTML | Format.TEXT:
-            text = html_to_unicode(f"charset={encoding}" if encoding else content_type, body)[1]
+            text = _decode(f"charset={encoding}" if encoding else content_type, body)[1]
             text = html_text(text) if kind is Format.HTML else text
         case Format.PDF:
             from crawler.reading.pdf import read_pdf

@@ -14,7 +14,8 @@ from crawler.reading.document import Document, Span, tidy
 from crawler.reading.urls import host_of, site_of
 from storage.outcomes import Outcome
 
-_SHORT_WORDS = 250
+SHORT_WORDS = 250
+"""No longer page need be asked about."""
 _BARE_WORDS = 60
 _PLACEHOLDER_WORDS = 40
 _HEADING_LENGTH = 200
@@ -25,7 +26,8 @@ _NOT_FOUND_TITLE = re.compile(
     r"(?:(?:(?:the|this|that) )?(?:requested )?(?:page|file|document|article|content|product|url) "
     r"(?:(?:was |is )?not found|(?:cannot|can.t|could not|couldn.t) be found|(?:does not|doesn.t) exist)"
     r"|not found|seite nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada|página não encontrada"
-    r"|pagina non trovata|pagina niet gevonden|страница не найдена|页面不存在|页面未找到|找不到页面|ページが見つかりません)"
+    r"|pagina non trovata|pagina niet gevonden|страница не найдена"
+    r"|页面不存在|页面未找到|找不到页面|ページが見つかりません)"
     r"(?:\W+(?:error )?404)?\W*"
 )
 _NOT_FOUND_CODE = re.compile(r"(?:error )?404(?: error)?")
@@ -88,11 +90,9 @@ def impostor(
     body: bytes,
     headers: Mapping[str, str],
 ) -> Outcome | None:
-    """What the response is, if it is not the page that was asked for. `content` indexes its own tokens."""
+    """What a short response is, if it is not the page that was asked for. `content` indexes its own tokens."""
     if headers.get("cf-mitigated") == "challenge" or headers.get("x-amzn-waf-action") in ("challenge", "captcha"):
         return Outcome.CHALLENGE
-    if len(content) > _SHORT_WORDS:
-        return None
     bare = len(content) <= _BARE_WORDS
     text = _text(tokens, content) if bare else ""
     heading = _first_heading(tokens.text, tokens.starts[content[0]]) if len(content) else ""
@@ -110,7 +110,9 @@ def impostor(
         return Outcome.CHALLENGE
     if named(_CHALLENGE_TITLE) and _CHALLENGE_TEXT.search(_text(tokens, content)):
         return Outcome.CHALLENGE
-    if "404" not in url and (named(_NOT_FOUND_TITLE) or (bare and named(_NOT_FOUND_CODE))):
+    if "404" not in url and (
+        named(_NOT_FOUND_TITLE) or (bare and any(map(_NOT_FOUND_CODE.fullmatch, (names[0], heading))))
+    ):
         return Outcome.SOFT_404
     if _NOT_FOUND_TEXT.search(text):
         return Outcome.SOFT_404

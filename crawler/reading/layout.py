@@ -16,12 +16,12 @@ _WRAPPER_WORDS = 50
 _WRAPPER_SHARE = 0.8
 
 _LINK_CODE = ord(Span.LINK.opening[1])
-_SPAN_BITS = (1 << np.arange(len(Span))).astype(np.float32)
-_STEPS = np.zeros((2 * len(Span) + 2, len(Span)), np.int32)  # what each mark adds to the depth of each span
-_STEPS[2::2], _STEPS[3::2] = np.eye(len(Span)), -np.eye(len(Span))
-_STEPS[:, [Span.NAVIGATION, Span.NOSCRIPT]] = 0  # these are weighed first
+# What each mark adds to the depth of the first eight spans, four 16-bit depths to a word. Margins are weighed apart.
+_STEPS = np.zeros((2 * len(Span) + 2, 2), "<u8")
+_STEPS[2:18:2] = np.eye(8, dtype="<u2").view("<u8")
+_STEPS[3:18:2] = -_STEPS[2:18:2]
 
-_LINK_BIT, _NAVIGATION_BIT = 1 << Span.LINK, 1 << Span.NAVIGATION
+_LINK_BIT, _HEADING_BIT, _NAVIGATION_BIT = 1 << Span.LINK, 1 << Span.HEADING, 1 << Span.NAVIGATION
 _NAVIGATION_CODE, _NOSCRIPT_CODE, _MAIN_CODE = (
     ord(span.opening[1]) for span in (Span.NAVIGATION, Span.NOSCRIPT, Span.MAIN)
 )
@@ -46,6 +46,7 @@ class Layout:
     tokens: Tokens
     zones: NDArray[np.uint16]
     """Of each token."""
+    title_end: int
     body_start: int
     """The first token after the title and descriptions."""
     link_places: NDArray[np.uint8]
@@ -59,10 +60,10 @@ class Layout:
         marks = (tokens.codes == 0).nonzero()[0]
         codes = tokens.codes.take(marks + 1)
         # Stretch i runs from mark i to the next. The text begins with the marks of its title and descriptions.
-        firsts = np.append(tokens.starts.searchsorted(marks), len(tokens))
+        firsts = np.concatenate((tokens.starts.searchsorted(marks), (len(tokens),)))
         sizes = firsts[1:] - firsts[:-1]
-        depths = _STEPS.take(codes, axis=0).cumsum(axis=0, dtype=np.int32)
-        spans = ((depths > 0).astype(np.float32) @ _SPAN_BITS).astype(np.intp)
+        depths = np.add.accumulate(_STEPS.take(codes, axis=0)).view("<u2")
+        spans = np.packbits(depths != 0, bitorder="little").astype(np.intp)
         if codes.max() >= _NAVIGATION_CODE:
             margins = _margins(codes, sizes, spans)
             if document.has_script or sizes[3:][~margins[3:]].any():  # else the margins are all that there is
@@ -76,6 +77,7 @@ class Layout:
         return cls(
             tokens,
             _ZONES.take(spans).repeat(sizes),
+            int(firsts[1]),
             int(firsts[3]),
             places,
             (marks.take(opens) + 2, marks.take(closes)),
@@ -85,9 +87,10 @@ class Layout:
 
 def _margins(codes: NDArray[np.uint32], sizes: NDArray[np.intp], spans: NDArray[np.intp]) -> NDArray[np.bool_]:
     """The stretches that are navigation. A misnamed or unclosed element that wraps the page's own text is not."""
-    prose = np.concatenate(([0], (sizes * (spans & _LINK_BIT == 0)).cumsum()))
-    wrapper = max(_WRAPPER_WORDS, _WRAPPER_SHARE * (prose[-1] - prose[3]))
-    headings = np.concatenate(([0], (codes == ord(Span.HEADING.opening[1])).cumsum()))
+    totals = np.zeros((2, len(codes) + 1), np.intp)
+    totals[0, 1:], totals[1, 1:] = sizes * (spans & _LINK_BIT == 0), sizes * (spans & _HEADING_BIT != 0)
+    prose, headings = totals.cumsum(axis=1)  # the words before each mark: outside links, and in headings
+    wrapper, headed = max(_WRAPPER_WORDS, _WRAPPER_SHARE * int(prose[-1] - prose[3])), headings[-1] > 0
     steps = np.zeros(len(codes), np.int32)
     opened: list[int] = []
     last_main = -1
@@ -102,7 +105,8 @@ def _margins(codes: NDArray[np.uint32], sizes: NDArray[np.intp], spans: NDArray[
             if code == _NOSCRIPT_CODE + 1:
                 is_margin = words < _NOTICE_WORDS
             else:  # headings that all lie outside show that the page has matter of its own, however short
-                is_margin = words < wrapper or (headings[-1] > 0 and headings[mark] == headings[start])
+                is_margin = words < wrapper or (headed and headings[mark] == headings[start])
             if is_margin:
                 steps[start], steps[mark] = 1, -1
-    return steps.cumsum() > 0
+    margins: NDArray[np.bool_] = steps.cumsum() > 0
+    return margins

@@ -120,7 +120,8 @@ def _group(document: Document, url: str, base: str) -> tuple[dict[int, list[int]
     limit = LINKS_PER_SITEMAP if document.is_listing else LINKS_PER_PAGE
     own_key, target_of = key_of(url), _resolver(base)
     occurrences: dict[int, list[int]] = {}
-    urls, bad = [], 0
+    urls: list[str] = []
+    bad = 0
     for link, href in enumerate(document.hrefs):
         target = target_of(href) if href else (own_key, url)
         if target is None:

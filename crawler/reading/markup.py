@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import accumulate
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from crawler.limits import LISTINGS_PER_PAGE
-from crawler.reading.document import Document, Span
+from crawler.limits import LISTINGS_PER_PAGE, NESTING
+from crawler.reading.document import Document, Span, tidy
 from crawler.reading.robots import PRODUCT_TOKEN
 
 INSTANT_REFRESH_SECONDS = 1
@@ -39,6 +40,12 @@ _NAVIGATION_NAME = re.compile(
 )
 _REFRESH = re.compile(r"\s*(\d{1,9}|(?=\.))[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(\S.*)", re.IGNORECASE | re.DOTALL)
 _LONGEST_NAMES = 300
+_SMALL_PAGE = 2**16
+_SAMPLE, _SAMPLE_RATE = 2**10, 16
+_MANY_UNCLOSED = 8_000
+_TAG = re.compile(r"<(/?)([a-z][^\s/<>]*)")
+_WHOLE_TAG = re.compile(r"</?([a-zA-Z][^\s/<>]*+)[^<>]*+>")
+_NEVER_NESTED = {"a", "area", "br", "dd", "dt", "frame", "hr", "img", "li", "link", "meta", "p", "td", "th", "tr"}
 
 _MARKS = {span: (span.opening.encode(), span.closing.encode()) for span in Span}
 _OPEN_LINK, _CLOSE_LINK = _MARKS[Span.LINK]
@@ -58,6 +65,8 @@ _UNSEEN = frozenset(_tag_ids(f"{_UNSEEN_TAGS} script title iframe"))
 
 @lru_cache(maxsize=2**12)
 def _names_navigation(names: str) -> bool:
+    if "content" in names and "sidebar" in names:
+        return False  # it says which layout the content has
     return _NAVIGATION_NAME.search(names) is not None
 
 
@@ -158,9 +167,10 @@ class _Walk:
             return
         if "canonical" in rels:
             document.canonical = document.canonical or href
-        elif "sitemap" in rels or ("alternate" in rels and (attributes.get("type") or "").lower() in _FEED_TYPES):
-            if len(document.listings) < LISTINGS_PER_PAGE:
-                document.listings.append(href)
+        elif len(document.listings) < LISTINGS_PER_PAGE and (
+            "sitemap" in rels or ("alternate" in rels and (attributes.get("type") or "").lower() in _FEED_TYPES)
+        ):
+            document.listings.append(href)
 
     def meta(self, node: LexborNode) -> None:
         attributes, document = node.attributes, self.document
@@ -208,8 +218,26 @@ _SPANS = {tag: _MARKS[span] for span, names in _SPAN_TAGS.items() for tag in _ta
 _WANTED = frozenset((_ANCHOR, *_HANDLERS, *_SPANS))
 
 
+def _flattened(html: str) -> str:
+    """Without the kinds of tag that nest absurdly deep, which take an HTML parser quadratic time."""
+    samples = range(0, len(html), _SAMPLE * _SAMPLE_RATE) if len(html) > _SMALL_PAGE else ()
+    unclosed = (html.count("<", at, at + _SAMPLE) - 2 * html.count("</", at, at + _SAMPLE) for at in samples)
+    if max(accumulate(unclosed), default=0) * _SAMPLE_RATE < _MANY_UNCLOSED:
+        return html
+    depths: dict[str, int] = {}
+    too_deep = set()
+    for closing, name in _TAG.findall(html.lower()):
+        depths[name] = depth = max(depths.get(name, 0) + (-1 if closing else 1), 0)
+        if depth > NESTING:
+            too_deep.add(name)
+    too_deep -= _NEVER_NESTED
+    if not too_deep:
+        return html
+    return _WHOLE_TAG.sub(lambda tag: " " if tag[1].lower() in too_deep else tag[0], html)
+
+
 def _parse(html: str) -> LexborNode:
-    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
+    root = LexborHTMLParser(_flattened(html), options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None  # the HTML standard makes one for any input
     return root
 
@@ -243,6 +271,8 @@ def read_html(html: str) -> Document:
         # In SVG, or inside <select>, these may hold links, whose marks must stay.
         if "\0" not in node.text():
             node.decompose()
+    if not walk.titled and (heading := root.css_first("h1")):
+        document.title = tidy(heading.text(separator=" "))
     head = Span.TITLE.around(document.title) + Span.META.around(" ".join(walk.descriptions))
     document.text = head + root.text(separator=" ")
     return document

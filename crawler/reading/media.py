@@ -38,7 +38,7 @@ _BINARY_NAME = re.compile(
     re.IGNORECASE,
 )
 _SNIFFED_BYTES = 1024
-_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")  # as the WHATWG's MIME Sniffing has them, less VT
+_BINARY_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _FIRST_TAG = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*>|<!--.*?-->)*+<(!doctype html|[\w:]+)", re.I | re.S)
 _LISTING_ROOTS = {b"urlset", b"sitemapindex", b"rss", b"feed", b"rdf:rdf"}
@@ -61,6 +61,12 @@ def readable(content_type: str | None, url: str) -> bool:
     return media_type in _UNKNOWN_TYPES and not _BINARY_NAME.search(path)
 
 
+def _is_binary(body: bytes) -> bool:
+    """NULs are not counted: UTF-16 is full of them, and broken servers pad pages with them."""
+    head = body[: 64 * _SNIFFED_BYTES].replace(b"\0", b"")[:_SNIFFED_BYTES]
+    return not head.startswith(_UTF16_MARKS) and len(_BINARY_BYTE.findall(head)) > 2 + len(head) // 50
+
+
 def format_of(content_type: str | None, body: bytes) -> Format | None:
     """How to read a body; None if it cannot be. Servers mislabel PDFs and feeds, so the first bytes count too."""
     media_type, head = _media_type(content_type), body[:_SNIFFED_BYTES]
@@ -74,7 +80,7 @@ def format_of(content_type: str | None, body: bytes) -> Format | None:
     tag = first[1].lower() if (first := _FIRST_TAG.match(head)) else b""
     if tag in _LISTING_ROOTS:
         return Format.XML
-    if not tag and not head.startswith(_UTF16_MARKS) and len(_BINARY_BYTE.findall(head)) > 2 + len(head) // 50:
+    if not tag and _is_binary(body):
         return None
     if declared in (Format.XML, Format.PDF) and tag in (b"html", b"!doctype html"):
         return Format.HTML

@@ -12,7 +12,7 @@ from crawler.limits import TITLE_LENGTH, URL_LENGTH
 from crawler.reading.document import Document, Span, UnreadableError, tidy
 from crawler.reading.fingerprints import fingerprint
 from crawler.reading.formats import read_document
-from crawler.reading.impostors import impostor, is_placeholder
+from crawler.reading.impostors import SHORT_WORDS, impostor, is_placeholder
 from crawler.reading.layout import Layout
 from crawler.reading.links import gather_links
 from crawler.reading.markup import INSTANT_REFRESH_SECONDS, parse_refresh
@@ -38,12 +38,14 @@ def read_page(url: str, body: bytes, headers: Mapping[str, str]) -> Page:
     language = language_of(layout.tokens, document.language or headers.get("content-language", ""))
     ids = stem_ids(layout.tokens, language)
     title = tidy(document.title, TITLE_LENGTH)
-    content = (layout.zones & _BODY).astype(np.bool_).nonzero()[0]
+    content = (layout.zones & _BODY).astype(np.bool_)
     if document.is_listing:
-        outcome = Outcome.LISTING
-    outcome = outcome or impostor(document, title, layout.tokens, content, url, body, headers) or Outcome.OK
-    if document.is_listing or is_placeholder(document, layout.tokens, content):
-        content = content[:0]
+        outcome, content = Outcome.LISTING, np.zeros_like(content)
+    elif outcome is None and np.count_nonzero(content) <= SHORT_WORDS:
+        own = content.nonzero()[0]
+        outcome = impostor(document, title, layout.tokens, own, url, body, headers)
+        if is_placeholder(document, layout.tokens, own):
+            content[:] = False
 
     base = (document.base and resolve(document.base, url)) or url
     directives = _directives(document.robots, headers.get("x-robots-tag", ""))
@@ -51,11 +53,11 @@ def read_page(url: str, body: bytes, headers: Mapping[str, str]) -> Page:
     canonical = _elsewhere(document.canonical, base, url)
     listings = dict.fromkeys(_elsewhere(listing, base, url) for listing in document.listings)
     return Page(
-        outcome=outcome,
+        outcome=str(outcome or Outcome.OK),
         title=title,
         language=language,
         encoding=document.encoding,
-        words=len(content),
+        words=int(np.count_nonzero(content)),
         terms=Terms.count(ids, layout.zones),
         links=links,
         listings=[listing for listing in listings if listing],
@@ -63,7 +65,7 @@ def read_page(url: str, body: bytes, headers: Mapping[str, str]) -> Page:
         refresh=_elsewhere(document.refresh or _header_refresh(headers), base, url),
         noindex=not directives.isdisjoint(("noindex", "none")),
         bad_links=bad_links,
-        fingerprint=fingerprint(layout.tokens, content, layout.zones),
+        fingerprint=fingerprint(layout.tokens, content, layout.title_end),
     )
 
 
@@ -84,7 +86,7 @@ def _directives(metas: list[str], header: str) -> set[str]:
     for line in (*metas, *header.splitlines()):
         ours, is_value = True, False
         for word, colon in _DIRECTIVE.findall(line.lower()):
-            if colon and word not in _VALUED_DIRECTIVES and not word.isdigit():
+            if colon and word not in _VALUED_DIRECTIVES and not word[0].isdigit():
                 ours = word in (PRODUCT_TOKEN, "robots")
             elif ours and not is_value:
                 found.add(word)

@@ -13,8 +13,16 @@ PRODUCT_TOKEN = "linkscent"
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _RULE = re.compile(r"^\s*di[a-z]+[:\s]+[^\s#:]", re.IGNORECASE | re.MULTILINE)  # Disallow, however misspelt
-# A group's name ends with its token: "Linkscent/1.0" names us.
-_AGENT = re.compile(r"^(\s*user[- ]?agent\s*:\s*(?:[a-z_-]+|\*(?=\s))).*", re.IGNORECASE)
+_AGENT = re.compile(r"user[- ]?agent(?:\s*:\s*|\s+)\*?([\w-]*)", re.IGNORECASE)
+_US, _OTHERS = "us", "others"
+
+
+def _renamed(line: str, token: str) -> str:
+    """Protego lets the group "link" match "linkscent", and not "linkscent/1.0", so the names are settled here."""
+    agent = _AGENT.match(line)
+    if agent is None or not agent[1]:
+        return "User-agent: *" if agent and agent[0].endswith("*") else line
+    return f"User-agent: {_US if agent[1].lower() == token.lower() else _OTHERS}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +31,6 @@ class Robots:
     """Seconds between requests, from Crawl-delay or Request-rate; None if it asks for neither."""
     sitemaps: list[str]
     _rules: Protego | None
-    _token: str
 
     @classmethod
     def parse(cls, text: str, token: str = PRODUCT_TOKEN, *, url: str | None = None) -> Self:
@@ -31,13 +38,13 @@ class Robots:
         lines = _LINE_END.split(text[:ROBOTS_BYTES].lstrip("\ufeff\ufffd"))
         if len(text) > ROBOTS_BYTES:
             lines.pop()  # half a rule would match more than was meant
-        text = "\n".join(_AGENT.sub(r"\1", line.strip()) for line in lines if line.strip())
+        text = "\n".join(_renamed(line.strip(), token) for line in lines if line.strip())
         rules = Protego.parse(text)
-        delay, rate = rules.crawl_delay(token), rules.request_rate(token)
+        delay, rate = rules.crawl_delay(_US), rules.request_rate(_US)
         if delay is None and rate is not None:
             delay = min(rate.seconds, 2**32) / rate.requests
         sitemaps = dict.fromkeys(resolve(sitemap, url) for sitemap in rules.sitemaps)
-        return cls(delay, [sitemap for sitemap in sitemaps if sitemap], rules if _RULE.search(text) else None, token)
+        return cls(delay, [sitemap for sitemap in sitemaps if sitemap], rules if _RULE.search(text) else None)
 
     def allows(self, url: str) -> bool:
-        return self._rules is None or self._rules.can_fetch(url, self._token)
+        return self._rules is None or self._rules.can_fetch(url, _US)

@@ -15,7 +15,8 @@ MOST_VALUES = 12
 _PLAUSIBLE_YEARS = range(1900, time.gmtime().tm_year + 4)
 _FAMILY_DEPTH = 4
 _NUMBER = re.compile(r"\d+")
-_COUNTED = re.compile(r"[a-z_.=&-]*(?:0[a-z_.=&-]*){1,2}", re.IGNORECASE)
+_COUNTED = re.compile(r"[a-z_-]{0,20}0(?:[_.-]0)?(?:\.[a-z]+)?", re.IGNORECASE)
+_TOKEN = re.compile(r"(?<![a-z\d])(?=[a-z\d]{8})(?:[a-z]++\d++[a-z]|\d++[a-z]++\d)", re.IGNORECASE)
 _DATE_FIELD = re.compile(
     r"(?:^|&)(?:[^&=]*[_-])?(?:year|yr|month|week|day|date|cal|calendar)=(?=\d)(\d{4})?"
     r"|=([12]\d{3})(?:-|/|%2F)\d\d?(?:(?:-|/|%2F)\d\d?)?(?:&|$)",
@@ -34,11 +35,14 @@ class Shape(NamedTuple):
     query: str
     family: str
     """Shared by the URLs that one script probably serves, on any host of the site."""
-    counted: bool
-    """It differs from its relatives by a number alone, like a chapter or a page of results."""
     dated: bool
     far_dated: bool
     """Its date is one about which no calendar has anything to say."""
+
+    @property
+    def random(self) -> bool:
+        """Whether it ends in a machine-made token."""
+        return _TOKEN.search(self.query or self.path.rstrip("/").rpartition("/")[2]) is not None
 
     @property
     def fields(self) -> int:
@@ -58,14 +62,13 @@ def shape_of(url: str) -> Shape:
     if date := (query and _DATE_FIELD.search(query)) or _DATE_PATH.search(path):
         year = date[1] or date[2]
         far = year is not None and int(year) not in _PLAUSIBLE_YEARS
-        return Shape(host, path, query, f"{top or name} dates", True, True, far)
+        return Shape(host, path, query, f"{top or name} dates", True, far)
     depth = min(len(folders), _FAMILY_DEPTH)
     if query:
         field = "" if "&" in query else query.partition("=")[0]
-        counted = _COUNTED.fullmatch(_NUMBER.sub("0", query)) is not None
-        return Shape(host, path, query, f"{top} {depth} {name}?{_NUMBER.sub('0', field)}", counted, False, False)
+        return Shape(host, path, query, f"{top} {depth} {name}?{_NUMBER.sub('0', field)}", False, False)
     counted = _COUNTED.fullmatch(name) is not None
-    return Shape(host, path, query, f"{top} {depth} {name if counted else '*'}", counted, False, False)
+    return Shape(host, path, query, f"{top} {depth} {name if counted else '*'}", False, False)
 
 
 def deformity(url: str) -> str | None:

@@ -19,10 +19,11 @@ from crawler.reading.urls import host_of, site_of
 
 DEBT_LIMIT = 480
 # The surer the signs, the fewer pages it takes to reach the limit.
-_SURE = 20  # repeated text; or no new words in a calendar, or under a URL that grows
+_SURE = 20  # a duplicate; or no new words in a calendar, among filters, or under a URL that grows
 _HOP = 12  # the same path on yet another subdomain, whatever it says
-_MAZE = 8  # no new words, and several new URLs that follow no numbering
-_DOUBT = 1  # no new words, but numbered as a book would be
+_LIKELY = 15  # nearly the same text again; or no new words, and several new URLs made of random tokens
+_DOUBT = 1  # no new words, and nothing else amiss
+_FAMILY_DOUBT = 0.05  # a large site of few words has thousands of such pages, though not in one line
 
 _NEW_WORDS = 3  # fewer may be a request id or a time stamp
 _GROWING_DEPTH = 3  # above it, a longer path is only the site's hierarchy
@@ -35,7 +36,7 @@ _VOCABULARY_SLOTS = 2**23
 @dataclass(slots=True)
 class _Family:
     salt: int
-    debt: int = 0
+    debt: float = 0
     repeats: int = 0
     """How many of its pages in a row repeated another."""
     recent: deque[bytes] = field(default_factory=lambda: deque(maxlen=_REMEMBERED_PAGES))
@@ -78,7 +79,7 @@ class Traps:
         says_more = not repeats if terms is None else self._learn(family, terms) >= _NEW_WORDS and not duplicate
         family.repeats = family.repeats + 1 if repeats and not says_more else 0
         if says_more and not page.far_dated and not resumed:
-            family.debt //= 2
+            family.debt /= 2
             return [chain + _HOP if _is_hop(page, new) else 0 for new in new_urls]
 
         found = [shape_of(new) for new in new_urls]
@@ -92,13 +93,14 @@ class Traps:
             self._promises(site, page, new) for new, kin in zip(found, related, strict=True) if not kin
         ):
             cost = 0  # an index: its worth is in the pages that it lists
-        elif page.dated or any(grown) or page.fields >= _FILTER_FIELDS or (repeats and offspring):
+        elif page.dated or any(grown) or page.fields >= _FILTER_FIELDS or (duplicate and offspring):
             cost = _SURE
         elif offspring:
-            cost = _DOUBT if page.counted or offspring == 1 else _MAZE
+            cost = _LIKELY if repeats or (offspring > 1 and any(new.random for new in found)) else _DOUBT
         else:
             cost = 0  # a dead end: an endless space has few
-        family.debt = min(family.debt + cost, DEBT_LIMIT) if cost else max(family.debt - _MAZE, 0)
+        change = -_LIKELY if not cost else _FAMILY_DOUBT if cost == _DOUBT else cost
+        family.debt = min(max(family.debt + change, 0), DEBT_LIMIT)
         debt = chain + cost if cost else 0
         return [
             chain + max(cost, _HOP) if _is_hop(page, new) else debt * kin
@@ -141,7 +143,8 @@ def _has_grown(page: Shape, new: Shape) -> bool:
     if new.host != page.host:
         return _is_sibling(page.host, new.host) and new.path == page.path
     if new.path == page.path:
-        return new.fields > page.fields or (new.query != page.query and new.query.startswith(f"{page.query}%"))
+        extended = new.query.startswith(page.query) and not new.query[-1:].isdigit()
+        return new.fields > page.fields or extended or new.query.count("%25") > page.query.count("%25")
     folder = page.path.rpartition("/")[0]
     return (
         page.path.count("/") > _GROWING_DEPTH
