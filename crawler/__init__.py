@@ -1,3 +1,19 @@
-"""Linkscent's application: the Scrapy project, the command line, exports and the report."""
+"""Linkscent's application: the Scrapy project, the command line, exports and the report.
+
+The functions named here load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from crawler.api import export_file, iter_links, iter_pages, read_graph, read_pages
 
 __version__ = "0.1.0"
+__all__ = ["__version__", "export_file", "iter_links", "iter_pages", "read_graph", "read_pages"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.api"), name)

@@ -1,14 +1,15 @@
 """What exports read. Every query is short, so that a crawl can go on beside them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Row, Text, cast, func, null, select, true
 
 from storage.database import Database
-from storage.lookup import rows_for
+from storage.lookup import ALIAS_HOPS, rows_for
 from storage.outcomes import PENDING, Outcome
-from storage.schema import bodies, hosts, labels, pages, urls
+from storage.schema import bodies, hosts, labels, links, pages, runs, urls
 
 Record = Row[*tuple[Any, ...]]
 UNTRIED = (*PENDING, Outcome.NOFOLLOW)
@@ -76,3 +77,40 @@ def class_names(database: Database) -> set[str]:
 def stored_bodies(database: Database, numbers: Iterable[int]) -> dict[int, Record]:
     """(number, headers, compressed body) by page number."""
     return {row.number: row for row in rows_for(database, select(bodies), bodies.c.number, numbers)}
+
+
+def links_from(database: Database, sources: Iterable[int]) -> defaultdict[int, list[tuple[Any, ...]]]:
+    """By source: the key, URL and outcome of where each link leads, the URL as linked if that differs,
+    and the anchor, count, rel and place."""
+    query = select(*links.c, *urls.c["url", "outcome", "alias_of"]).join(urls, urls.c.id == links.c.target)
+    rows = list(rows_for(database, query, links.c.source, sources))
+    ends = _alias_ends(database, {row[-1] for row in rows} - {None})
+    found = defaultdict(list)
+    for source, target, count, place, rel, anchor, url, outcome, alias_of in rows:
+        end = ends.get(alias_of) if outcome != Outcome.OK else None
+        leads_to = (*end, url) if end else (target, url, outcome, None)
+        found[source].append((*leads_to, anchor, count, rel, place))
+    return found
+
+
+def _alias_ends(database: Database, keys: Iterable[int]) -> dict[int, tuple[int, str, str]]:
+    """The key, URL and outcome at the end of each chain of aliases. A loop has none."""
+    ends = {}
+    position = {key: key for key in keys}
+    query = select(*urls.c["id", "url", "outcome", "alias_of"])
+    for _ in range(ALIAS_HOPS):
+        rows = {row.id: row for row in rows_for(database, query, urls.c.id, set(position.values()))}
+        reached = {start: rows[at] for start, at in position.items() if at in rows}
+        position = {s: row.alias_of for s, row in reached.items() if row.alias_of and row.outcome != Outcome.OK}
+        ends |= {start: (row.id, row.url, row.outcome) for start, row in reached.items() if start not in position}
+    return ends
+
+
+def run_records(database: Database) -> Sequence[Record]:
+    return database.rows(select(runs).order_by(runs.c.id))
+
+
+def fetch_period(database: Database) -> tuple[float | None, float | None]:
+    query = select(func.min(urls.c.tried_at), func.max(urls.c.tried_at)).where(urls.c.outcome == Outcome.OK)
+    first, last = database.rows(query)[0]
+    return first, last

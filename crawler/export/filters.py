@@ -20,9 +20,9 @@ class Filters:
     ok_only: bool = False
     unfetched: bool = False
     """Also the URLs that were found and never tried."""
-    duplicates: bool | None = None
+    duplicates: bool = True
     noindex: bool | None = None
-    """Whether such pages are kept. None leaves them out of a corpus, and in everything else."""
+    """Whether pages so marked are kept. None leaves them out of a corpus, and in everything else."""
 
     def checked(self, classes: Collection[str]) -> Self:
         """With every name spelled as the campaign spells it."""
@@ -37,8 +37,11 @@ class Filters:
             language=[code.strip().lower() for given in _listed(self.language) for code in given.split(",")],
         )
 
+    def for_graph(self) -> Self:
+        return replace(self, ok_only=self.ok_only or not self.unfetched)
+
     def for_corpus(self) -> Self:
-        return replace(self, ok_only=not self.unfetched, duplicates=bool(self.duplicates), noindex=bool(self.noindex))
+        return replace(self.for_graph(), noindex=bool(self.noindex))
 
     def keeps(self, row: dict[str, Any]) -> bool:
         return not (
@@ -46,7 +49,7 @@ class Filters:
             or (self.min_confidence and (row["confidence"] or 0) < self.min_confidence)
             or (self.language and row["language"] not in self.language)
             or (self.ok_only and row["outcome"] != Outcome.OK)
-            or (self.duplicates is False and row["duplicate_of"])
+            or (not self.duplicates and row["duplicate_of"])
             or (self.noindex is False and row["noindex"])
             or (self.host and not self._keeps_host(row["host"] or ""))
         )

@@ -1,7 +1,7 @@
 """The one definition of an exported page, whatever the format."""
 
 from collections import namedtuple
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any, NamedTuple
@@ -21,11 +21,16 @@ LEADING: Columns = {"url": str, "outcome": str, "title": str, "topic": str, "con
 LEADING |= {"decided_by": str, "role": str}
 TRAILING: Columns = {"fetched_at": str, "status": int, "detail": str, "host": str, "site": str, "depth": int}
 TRAILING |= {"found_on": str, "alias_of": str, "duplicate_of": str, "noindex": bool, "language": str, "words": int}
-TRAILING |= {"content_type": str, "size": int, "sha256": str, "in_degree": int, "out_degree": int}
+TRAILING |= {"content_type": str, "bytes": int, "sha256": str, "in_degree": int, "out_degree": int}
 TRAILING |= {"pagerank": float, "purpose": float}
 
 # Reading a field by name costs several times less on a named tuple than on a database row.
 _Record: Any = namedtuple("_Record", reading.FIELDS)  # type: ignore[misc]
+
+
+class Table(NamedTuple):
+    columns: Columns
+    rows: Iterable[Row]
 
 
 class Item(NamedTuple):
@@ -49,12 +54,20 @@ class PageTable:
         self.columns = LEADING | {column: float for column, _ in self._share_columns} | TRAILING
 
     def __iter__(self) -> Iterator[Item]:
-        chunks = reading.page_records(self.database)
+        return (item for item in self.unfiltered() if self.filters.keeps(item.row))
+
+    def unfiltered(self) -> Iterator[Item]:
+        yield from self.stored()
         if not self.filters.ok_only:
-            chunks = chain(chunks, reading.other_records(self.database, self.filters.unfetched))
+            yield from self._items(reading.other_records(self.database, self.filters.unfetched))
+
+    def stored(self) -> Iterator[Item]:
+        """Every stored page, whatever the filters."""
+        return self._items(reading.page_records(self.database))
+
+    def _items(self, chunks: Iterable[Iterable[Any]]) -> Iterator[Item]:
         for record in map(_Record._make, chain.from_iterable(chunks)):
-            if self.filters.keeps(row := self._row(record)):
-                yield Item(record.id, record.number, record.encoding, row)
+            yield Item(record.id, record.number, record.encoding, self._row(record))
 
     def _row(self, record: Any) -> Row:
         topic, confidence, decided_by = record.topic, record.confidence, record.decided_by
@@ -87,7 +100,7 @@ class PageTable:
             "language": record.language or None,
             "words": record.words,
             "content_type": record.content_type,
-            "size": record.size,
+            "bytes": record.size,
             "sha256": record.sha256.hex() if record.sha256 else None,
             "in_degree": record.in_degree,
             "out_degree": record.out_degree,

@@ -1,0 +1,82 @@
+"""Write a campaign to a file, also while it is being crawled. The format comes from the extension.
+
+  linkscent export birds graph.gexf            the labelled graph for Gephi; or .graphml
+  linkscent export birds sites.gexf            a node for each site
+  linkscent export birds pages.csv             every URL tried; or .tsv, .jsonl, .json, .parquet
+  linkscent export birds links.csv             every link, with its anchor
+  linkscent export birds corpus.jsonl --topic birds    pages with their main text; or .txt, .md, .zip
+  linkscent export birds crawl.warc.gz         the responses, for archives
+  linkscent export birds graph.npz             arrays for graph learning
+
+Add .gz to compress, or give - as FILE for JSON Lines on standard output.
+"""
+
+import argparse
+import signal
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=Path, help="the campaign")
+    parser.add_argument("file", metavar="FILE", type=Path, help="where to write")
+    parser.add_argument("--format", metavar="EXT", help="instead of the extension")
+
+    content = parser.add_argument_group("content", "By default pages, unless FILE's name says links, sites or corpus.")
+    kinds, texts = content.add_mutually_exclusive_group(), content.add_mutually_exclusive_group()
+    for group, dest, name, remark in (
+        (kinds, "content", "pages", "a row or node for each page"),
+        (kinds, "content", "links", "a row for each link of the chosen pages"),
+        (kinds, "content", "sites", "a row or node for each site (registrable domain)"),
+        (kinds, "content", "hosts", "a row or node for each host"),
+        (texts, "text", "text", "a corpus: pages with their main text, date and author"),
+        (texts, "text", "markdown", "the same, with the text as Markdown"),
+    ):
+        group.add_argument(f"--{name}", dest=dest, action="store_const", const=name, help=remark)
+
+    keep = parser.add_argument_group("filters", "A name may be repeated, or several given with commas between them.")
+    keep.add_argument("--topic", metavar="NAME", action="append", default=[], help="only pages with this topic")
+    keep.add_argument("--min-confidence", metavar="P", type=float, help="only labels this sure, from 0 to 1")
+    keep.add_argument("--host", metavar="NAME", action="append", default=[], help="only this host and its subdomains")
+    keep.add_argument("--language", metavar="CODE", action="append", default=[], help="only this language, such as en")
+    keep.add_argument("--ok-only", action="store_true", help="only pages that were read, and links among them")
+    keep.add_argument("--unfetched", action="store_true", help="also URLs that were found and not fetched")
+    keep.add_argument("--no-duplicates", dest="duplicates", action="store_false", help="one copy of each text")
+    keep.add_argument(
+        "--noindex",
+        action=argparse.BooleanOptionalAction,
+        help="keep or leave out pages marked noindex (default: left out of a corpus only)",
+    )
+
+    work = parser.add_argument_group("making a corpus").add_mutually_exclusive_group()
+    work.add_argument("--workers", metavar="N", type=_worker_count, help="processes (default: one for each core)")
+    work.add_argument("--cluster", metavar="ADDRESS", help="use the workers of this Dask scheduler")
+
+
+def _worker_count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 256):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 256")
+    return int(text)
+
+
+def run(args: argparse.Namespace) -> int:
+    from crawler.export.filters import Filters
+    from crawler.export.plans import plan_for
+    from crawler.export.progress import counting, tally
+    from crawler.export.saving import STANDARD_OUTPUT, is_stream
+    from crawler.export.writing import export, open_crawled
+
+    piped = args.file == STANDARD_OUTPUT
+    plan = plan_for(args.file, args.format or ("jsonl" if piped else None), args.content, args.text)
+    filters = Filters(**{field.name: getattr(args, field.name) for field in fields(Filters)})
+    campaign = open_crawled(args.folder)
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is removed
+    try:
+        with counting(plan.content, hidden=piped) as progress:
+            written = export(campaign, args.file, plan, filters, args.workers, args.cluster, progress)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+    with_text = " with their text" if plan.text else ""
+    print(f"Wrote {tally(written)}{with_text} to {args.file}", file=sys.stderr if is_stream(args.file) else sys.stdout)
+    return 0

@@ -1,0 +1,25 @@
+"""What a long export or import shows in a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+
+@contextmanager
+def counting(things: str, hidden: bool = False) -> Iterator[Callable[[int], None] | None]:
+    """Gives a function to call with the count so far; None if nobody is watching."""
+    if hidden or not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+
+    with Console(stderr=True).status("working") as status:
+        yield lambda count: setattr(status.renderable, "text", f"{count:,} {things}")
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    """
+    >>> tally({"pages": 1, "links": 1200})
+    '1 page and 1,200 links'
+    """
+    return " and ".join(f"{count:,} {name[:-1] if count == 1 else name}" for name, count in counts.items())

@@ -1,0 +1,106 @@
+"""An import, from the paths that the user names to stored pages and labels."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crawler.campaign import Campaign
+from crawler.campaign.config import OTHER
+from crawler.campaign.inputs import typed_url
+from crawler.errors import UserError
+from crawler.evaluating.folders import HTML_SUFFIXES, _entries, _files
+from crawler.export.provenance import IMPORTS
+from crawler.export.rows import timestamp
+from crawler.importing.archives import SUFFIXES, is_archive, read_archive
+from crawler.importing.captures import Capture
+from crawler.importing.examples import add_examples
+from crawler.importing.folders import SavedPages
+from crawler.importing.intake import CHANGED, KNOWN, Intake
+from storage.outcomes import Outcome
+
+LONE_PAGES = (*HTML_SUFFIXES, ".pdf")
+
+
+@dataclass
+class Imported:
+    counts: Counter[str] = field(default_factory=Counter)
+    """See `Intake.counts`."""
+    examples: int = 0
+    problems: list[str] = field(default_factory=list)
+    """Files that could not be read, or not to their end."""
+
+
+@dataclass
+class Sources:
+    """Checks everything that can be checked before a page is stored."""
+
+    paths: Sequence[Path]
+    base_url: str | None = None
+    topic: str | None = None
+    """Of every page."""
+    class_folders: bool | None = None
+    """Whether each subfolder names its pages' topic. None: only if all of them are topics of the campaign."""
+
+    def __post_init__(self) -> None:
+        if self.base_url is not None:
+            if not (url := typed_url(self.base_url)) or "?" in url:
+                raise UserError(f"{self.base_url!r} is not a site's address. Write it as https://example.org/docs/.")
+            self.base_url = url
+        if self.topic is not None and not (self.topic.strip() and self.topic.isprintable()):
+            raise UserError(f"a topic cannot be called {self.topic!r}")
+        for path in self.paths:
+            if not (path.is_dir() or path.is_file()):
+                raise UserError(f"there is no file or folder {path}")
+            if path.is_file() and not (path.suffix.lower() in LONE_PAGES or is_archive(path)):
+                raise UserError(f"{path} is neither a WARC file nor a saved page. If it is a zip or tar, unpack it.")
+            if self.class_folders and not (path.is_dir() and _subfolders(path)):
+                raise UserError(f"{path} has no folders in it to take the topics from")
+
+
+def import_sources(campaign: Campaign, sources: Sources, progress: Callable[[int], None] | None = None) -> Imported:
+    """The caller holds the campaign's lock."""
+    campaign.labels()  # a fault in the labels file is better met now than at the end
+    database, result = campaign.database(), Imported()
+    intake = Intake(database, progress)
+    topics: dict[str, str] = {}
+    folders: list[SavedPages] = []
+
+    def captures() -> Iterator[Capture]:
+        for path in sources.paths:
+            root = path if path.is_dir() else path.parent
+            folders.append(saved := SavedPages(root, sources.base_url, result.problems.append))
+            classed = path.is_dir() and _has_class_folders(campaign, sources, path)
+            for file in _files(path) if path.is_dir() else [path]:
+                first, *deeper = file.relative_to(root).parts
+                topic = first if classed and deeper else sources.topic
+                if file.name.lower().endswith(SUFFIXES) or (file == path and is_archive(file)):
+                    found: Iterator[Capture] = read_archive(file, result.problems.append)
+                else:
+                    found = filter(None, [saved.read(file, classed and bool(deeper))])
+                for capture in found:
+                    if topic and capture.outcome == Outcome.OK:
+                        topics.setdefault(capture.url, topic)
+                    yield capture
+
+    intake.take(captures())
+    intake.take(guess for saved in folders for guess in saved.other_spellings())
+    result.counts = +intake.counts
+    if result.counts.keys() - {KNOWN, CHANGED}:
+        note = {"from": [path.resolve().name for path in sources.paths], "at": timestamp(time.time())}
+        database.set_note(IMPORTS, [*(database.note(IMPORTS) or []), note | {"pages": result.counts[Outcome.OK]}])
+    result.examples = add_examples(campaign, topics) if topics else 0
+    return result
+
+
+def _subfolders(folder: Path) -> list[str]:
+    return [path.name for path in _entries(folder) if path.is_dir()]
+
+
+def _has_class_folders(campaign: Campaign, sources: Sources, folder: Path) -> bool:
+    if sources.class_folders is not None or sources.topic:
+        return bool(sources.class_folders)
+    classes = {name.casefold() for name in (*campaign.config.topics, OTHER)}
+    names = {name.casefold() for name in _subfolders(folder)}
+    return bool(names - {OTHER}) and names <= classes
