@@ -1,0 +1,136 @@
+"""Delays, back-off, retries and hosts that are down."""
+
+import socket
+import time
+from email.utils import formatdate
+
+import pytest
+
+from crawler.stewarding.politeness import retry_after
+from tests.loopback import page, redirect, run
+
+
+def star(site, count, prefix="/p"):
+    site.routes |= {"/": page(f"home {site.url}", *(f"{prefix}{n}" for n in range(count)))}
+    site.routes["*"] = lambda request: page(site.url + request.path)
+    return f"{site.url}/"
+
+
+def failing(times, failure, then):
+    answers = iter([failure] * times)
+    return lambda _: next(answers, then)
+
+
+def test_delay_holds_for_robots_redirects_and_pages(any_project, serve):
+    site = serve()
+    site.routes["/p1"] = redirect("/moved")
+    any_project.configure(star(site, 4), delay=0.25, per_host=1).crawl()
+    assert len(site.log) == 7
+    assert min(site.gaps) >= 0.25
+
+
+def test_crawl_delay_is_obeyed_across_a_resume(project, serve):
+    site = serve()
+    site.routes["/robots.txt"] = "User-agent: *\nCrawl-delay: 2.5"
+    project.configure(star(site, 3), max_pages=1).crawl()
+    project.configure(star(site, 3), max_pages=2).crawl()
+    assert len(site.log) == 3
+    assert min(site.gaps) >= 2.5
+
+
+def test_retry_after_holds_the_whole_host(project, serve):
+    site = serve()
+    site.routes["/p0"] = failing(1, (429, {"Retry-After": "2"}, ""), page("p0"))
+    project.configure(star(site, 4), per_host=1, max_pages=5).crawl()
+    assert site.gaps[[hit.path for hit in site.log].index("/p0")] >= 2
+    assert list(project.outcomes(site).values()) == ["ok"] * 5
+
+
+def test_retry_after_as_a_date_is_read_by_the_servers_clock():
+    assert retry_after({"retry-after": formatdate(1090, usegmt=True), "date": formatdate(1000, usegmt=True)}) == 90
+    assert [retry_after({"retry-after": value}) for value in ("soon", "-5", "nan", "")] == [None] * 4
+
+
+def test_long_waits_park_a_host_and_outlast_the_run(project, serve):
+    slow, busy, good = serve(), serve(), serve()
+    slow.routes["/robots.txt"] = "User-agent: *\nCrawl-delay: 86400"
+    seeds = star(slow, 2), star(busy, 2), star(good, 2)
+    busy.routes["/"] = 503, {"Retry-After": "7200"}, ""
+    for _ in range(2):
+        project.configure(*seeds).crawl()
+        assert (slow.paths, busy.paths, len(good.paths)) == ([], ["/"], 3)
+    status = project.status()
+    assert status["reason"] == "hosts_waiting"
+    assert [host["why"][:11] for host in status["waiting"]] == ["Crawl-delay", "Retry-After"]
+    assert "Crawl-delay of 86400 s" in run("linkscent", "status", project.folder).stdout
+
+
+def test_transient_failures_are_retried_for_free(any_project, serve):
+    site = serve()
+    site.routes |= {"/p0": failing(1, (500, {}, ""), page("p0")), "/p1": failing(2, None, page("p1"))}
+    any_project.configure(star(site, 3), max_pages=4).crawl()
+    assert list(any_project.outcomes(site).values()) == ["ok"] * 4
+    assert any_project.status()["fetched"] == 4
+
+
+@pytest.mark.parametrize("failure", [(503, {}, ""), (429, {}, ""), None])
+def test_nothing_is_fetched_until_robots_txt_can_be_read(project, serve, failure):
+    site = serve()
+    site.routes["/robots.txt"] = failing(2, failure, "User-agent: *\nDisallow: /p0")
+    project.configure(star(site, 2)).crawl()
+    assert [hit.path for hit in site.log] == ["/robots.txt"] * 3 + ["/", "/p1"]
+
+
+def test_robots_txt_is_followed_to_another_host(project, serve):
+    site, other = serve(), serve()
+    site.routes["/robots.txt"] = redirect(f"{other.url}/rules")
+    other.routes["/rules"] = "User-agent: *\nDisallow: /p0"
+    project.configure(star(site, 2)).crawl()
+    assert site.paths == ["/", "/p1"]
+
+
+def test_a_host_that_is_down_costs_neither_budget_nor_queue(project, serve):
+    with socket.create_server(("127.0.0.1", 0)) as reserved:
+        port = reserved.getsockname()[1]
+    seed = f"http://127.0.0.1:{port}/"
+    told = project.configure(seed, max_pages=3).crawl(status=1).stderr
+    assert "robots.txt" in told and "down" in told
+    assert project.status()["fetched"] == 0
+    site = serve(port=port)
+    project.configure(star(site, 5), max_pages=3).crawl()
+    assert len(site.paths) == 3
+
+
+def test_a_host_that_keeps_forbidding_is_parked(project, serve):
+    site = serve()
+    seed = star(site, 100)
+    site.routes["*"] = 403, {}, ""
+    project.configure(seed, per_host=1).crawl()
+    assert len(site.paths) == 11
+    assert "403" in project.status()["waiting"][0]["why"]
+
+
+def test_hanging_hosts_do_not_take_every_slot(project, serve):
+    good, hanging = serve(), [serve() for _ in range(3)]
+    seed = star(good, 30)
+    good.routes["/"] = page("home", *((f"{site.url}/", "owl eagle") for site in hanging), *(f"/p{n}" for n in range(30)))
+    for site in hanging:
+        site.routes["/robots.txt"] = site.hang
+    project.configure(seed, concurrency=2, max_pages=31).crawl()
+    assert len(good.paths) == 31
+    assert [len(site.log) for site in hanging] == [1, 1, 1]
+
+
+def test_a_host_that_slows_is_asked_less_often(project, serve):
+    site = serve()
+    seed = star(site, 2)
+    site.routes["*"] = lambda request: time.sleep(0.7) or page(request.path)
+    project.configure(seed, per_host=1).crawl()
+    assert site.gaps[-1] >= 1.4
+
+
+def test_a_fast_host_does_not_wait_for_a_slow_one(project, serve):
+    slow, fast = serve(), serve()
+    slow.routes["/robots.txt"] = "User-agent: *\nCrawl-delay: 1"
+    project.configure(star(slow, 1000), star(fast, 10), max_pages=14).crawl()
+    assert len(fast.paths) == 11
