@@ -28,6 +28,7 @@ _LONG_NUMBER = re.compile(r"\d{3,}")  # "cs537" is like "cs302", but "h5n1" is n
 _INVISIBLE = dict.fromkeys(map(ord, "\xad\u200c\u200d\u0307"))  # the last is the dot left by lower-casing İ
 
 _ID_MASK = np.uint64(2**TERM_BITS - 1)
+_BATCH = 2**16  # unknown words held as strings at a time
 _SLOT_BITS = 20
 # A slot holds the high bits of a token's hash, and below them its term id. A clash only costs a second stemming.
 _slots = np.zeros(2**_SLOT_BITS, np.uint64)
@@ -61,6 +62,17 @@ def _stem(word: str, latin: Stemmer.Stemmer) -> str:
     return stem
 
 
+def _word_ids(words: list[str], latin: Stemmer.Stemmer) -> NDArray[np.uint64]:
+    stem = latin.stemWord
+    found = {  # most words are ASCII letters, which need none of the care of `_stem`
+        word: xxh3_64_intdigest(
+            stem(plain.lower()) if (plain := word.encode()).isalpha() else _stem(word, latin).encode()
+        )
+        for word in set(words)
+    }
+    return np.fromiter(map(found.__getitem__, words), np.uint64, len(words)) & _ID_MASK
+
+
 def stem_ids(tokens: Tokens, language: str) -> NDArray[np.uint32]:
     """The term id of each token. Latin words of an unknown language, or one without a stemmer, count as English."""
     name = _stemmer_name(language)
@@ -70,15 +82,8 @@ def stem_ids(tokens: Tokens, language: str) -> NDArray[np.uint32]:
     ids = _slots.take(slots)
     ids ^= checks
     missed = (ids > _ID_MASK).nonzero()[0]
-    if len(missed):
-        words, latin = tokens.words(missed), _stemmer(name)
-        stem = latin.stemWord
-        found = {
-            word: xxh3_64_intdigest(
-                stem(plain.lower()) if (plain := word.encode()).isalpha() else _stem(word, latin).encode()
-            )
-            for word in set(words)
-        }
-        ids[missed] = new = np.fromiter(map(found.__getitem__, words), np.uint64, len(words)) & _ID_MASK
-        _slots[slots[missed]] = checks[missed] | new
+    for first in range(0, len(missed), _BATCH):
+        batch = missed[first : first + _BATCH]
+        ids[batch] = new = _word_ids(tokens.words(batch), _stemmer(name))
+        _slots[slots[batch]] = checks[batch] | new
     return ids.astype(np.uint32)

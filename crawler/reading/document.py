@@ -7,7 +7,10 @@ import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-_MARKS = re.compile(r"\x00.?|[\x01-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", re.DOTALL)
+from crawler.limits import TEXT_LENGTH
+
+_MARK = re.compile(r"\x00.", re.DOTALL)
+_UNPRINTABLE = re.compile(r"\x00.?|[\x01-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", re.DOTALL)
 
 
 class Span(IntEnum):
@@ -39,7 +42,7 @@ def tidy(text: str, length: int | None = None) -> str:
     """One line that any database or file can hold: no marks, control characters or lone surrogates."""
     line = " ".join(text.split())
     if not line.isprintable():
-        line = " ".join(_MARKS.sub(" ", text).split())
+        line = " ".join(_UNPRINTABLE.sub(" ", text).split())
     return line[:length]
 
 
@@ -65,6 +68,13 @@ class Document:
     is_listing: bool = False
     has_script: bool = False
     asks_password: bool = False
+
+    def bounded_text(self) -> str:
+        """The text up to its limit, and only the marks of the rest."""
+        if len(self.text) <= TEXT_LENGTH:
+            return self.text
+        kept = self.text[:TEXT_LENGTH].removesuffix("\0")
+        return kept + "".join(_MARK.findall(self.text, len(kept)))
 
 
 class UnreadableError(Exception):

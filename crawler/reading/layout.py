@@ -56,7 +56,7 @@ class Layout:
 
     @classmethod
     def of(cls, document: Document) -> Self:
-        tokens = Tokens.of(document.text)
+        tokens = Tokens.of(document.bounded_text())
         marks = (tokens.codes == 0).nonzero()[0]
         codes = tokens.codes.take(marks + 1)
         # Stretch i runs from mark i to the next. The text begins with the marks of its title and descriptions.

@@ -76,7 +76,7 @@ def gather_links(
 ) -> tuple[Links, int]:
     """The links, and the number of hrefs that lead to no http(s) URL."""
     occurrences, urls, bad = _group(document, url, base)
-    text, written_rels = document.text, document.rels
+    text, written_rels = layout.tokens.text, document.rels
     starts, ends = (edges.tolist() for edges in layout.link_characters)
     written_places = layout.link_places.tolist()
     anchors, places, rels = [], [], []

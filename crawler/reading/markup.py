@@ -90,7 +90,7 @@ class _Walk:
 
     def __init__(self) -> None:
         self.document = Document()
-        self.descriptions: list[str] = []
+        self.descriptions: dict[str, None] = {}
         self.unseen: list[LexborNode] = []
         self.titled = False
 
@@ -179,8 +179,7 @@ class _Walk:
             return
         name = (attributes.get("name") or attributes.get("property") or attributes.get("http-equiv") or "").lower()
         if name in _DESCRIPTIONS:
-            if content not in self.descriptions:
-                self.descriptions.append(content)
+            self.descriptions[content] = None
         elif name in ("robots", PRODUCT_TOKEN):
             document.robots.append(content)
         elif name == "content-language":

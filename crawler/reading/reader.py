@@ -23,6 +23,7 @@ from storage.outcomes import Outcome
 
 _BODY = np.uint16(Zone.BODY)
 _DIRECTIVE = re.compile(r"([\w-]+)\s*(:?)")
+_CANONICAL_LINK = re.compile(r'<([^<>]*)>[^<]*?;\s*rel="?canonical\b', re.IGNORECASE)
 _VALUED_DIRECTIVES = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
 
 
@@ -50,7 +51,7 @@ def read_page(url: str, body: bytes, headers: Mapping[str, str]) -> Page:
     base = (document.base and resolve(document.base, url)) or url
     directives = _directives(document.robots, headers.get("x-robots-tag", ""))
     links, bad_links = gather_links(document, layout, ids, url, base, not directives.isdisjoint(("nofollow", "none")))
-    canonical = _elsewhere(document.canonical, base, url)
+    canonical = _elsewhere(document.canonical, base, url) or _elsewhere(_header_canonical(headers), url, url)
     listings = dict.fromkeys(_elsewhere(listing, base, url) for listing in document.listings)
     return Page(
         outcome=str(outcome or Outcome.OK),
@@ -73,6 +74,11 @@ def _elsewhere(href: str | None, base: str, url: str) -> str | None:
     """The URL that `href` names, unless it is the page's own."""
     target = resolve(href, base) if href else None
     return target[: URL_LENGTH + 1] if target and key_of(target) != key_of(url) else None
+
+
+def _header_canonical(headers: Mapping[str, str]) -> str | None:
+    link = _CANONICAL_LINK.search(headers.get("link", ""))
+    return link[1] if link else None
 
 
 def _header_refresh(headers: Mapping[str, str]) -> str | None:

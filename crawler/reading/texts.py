@@ -53,7 +53,8 @@ def term_names(url: str, body: bytes, headers: Headers = "text/html") -> dict[in
     except UnreadableError:
         return {}
     declared = document.language or _header(headers, "content-language")
-    return name_terms(document.text, language_of(Tokens.of(document.text), declared))
+    text = document.bounded_text()
+    return name_terms(text, language_of(Tokens.of(text), declared))
 
 
 def sections(url: str, body: bytes, headers: Headers = "text/html") -> Sections:

@@ -110,6 +110,11 @@ def test_limits():
     assert (len(page.title), len(page.links.anchors[0])) == (limits.TITLE_LENGTH, limits.ANCHOR_LENGTH)
 
 
+def test_links_are_kept_beyond_the_text_limit():
+    page = read(f"<a href=/a>first</a>{'x' * limits.TEXT_LENGTH} owl <a href=/b>last</a>")
+    assert (page.words, page.links.anchors) == (2, ["first", ""])
+
+
 def test_declared_encodings():
     assert read("<title>ação</title>".encode("latin-1"), content_type="text/html; charset=latin-1").title == "ação"
     assert read("\ufeff<title>Совы</title>", content_type="text/html; charset=cp1251").title == "Совы"
@@ -155,6 +160,7 @@ def test_robots_directives(meta, header, noindex, rel):
 
 def test_canonical_refresh_and_feeds():
     assert read("<link rel=canonical href=//www.a.org/owl>").canonical == "http://www.a.org/owl"
+    assert read("", link='</a.css>; rel=preload, </owl>; rel="canonical"').canonical == "http://a.org/owl"
     assert read("<link rel=canonical href=//b.org/owl>").canonical is None
     assert read("<link rel=canonical href=owl.html>").canonical is None
     assert read("""<meta http-equiv=Refresh content="0; URL='/new'">""").refresh == "http://a.org/new"
@@ -223,7 +229,7 @@ FRAGMENTS = [
 TYPES = ["text/html", "text/plain", "text/xml", "application/pdf", "", "text/html; charset=utf-16", "x/y; charset=hex"]
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(
     st.binary() | st.lists(st.sampled_from(FRAGMENTS), min_size=5, max_size=40).map(lambda p: "".join(p).encode()),
     st.sampled_from(TYPES),

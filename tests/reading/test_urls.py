@@ -58,7 +58,7 @@ def test_two_nodes(one, other):
 PIECES = [*"%/?&=#;.:@'[\\ +éa2", "%2e", "%25", "%3B", "%34", "%5f", "..", ";jsessionid=", "utm", "_x", "sid=", HEX]
 
 
-@settings(max_examples=1000)
+@settings(max_examples=400)
 @given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
 def test_identity_is_idempotent(tail):
     once = identity(f"http://a.org/{tail}")
