@@ -8,12 +8,13 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from classify.arrays import Matrix
 from classify.evaluation import Dataset
 from classify.hef import HEF_WEIGHT
 from classify.purpose import FEATURE_NAMES, PurposeFeatures
-from classify.text import Terms, Zone
+from classify.text import Terms, Zone, term_ids
 from crawler.errors import UserError
 from crawler.reading import read_page, sections, term_names
 
@@ -21,6 +22,8 @@ TEXT_WEIGHTING = "logtfidf"
 HIGH_END = Zone.TITLE | Zone.META | Zone.HEADING | Zone.CAPTION | Zone.IMAGE | Zone.LINK
 TAGS = {"title": Zone.TITLE, "heading": Zone.HEADING, "bold": Zone.BOLD, "list": Zone.LIST, "anchor": Zone.LINK}
 """The five of James Raj et al. (2016)."""
+MARKED_UP = Zone.HEADING | Zone.BOLD | Zone.LIST
+"""Plain text has none of these, and is read as words even if tags are asked for."""
 NOWHERE = "http://document.invalid/"
 """The reader wants a URL to resolve links against. Nothing is fetched."""
 
@@ -48,12 +51,14 @@ class Documents:
             return Dataset(self.name, table, self.labels, FEATURE_NAMES, self.sites)
         counts = np.concatenate([terms.counts for terms in self._terms]).astype(np.float64)
         zones = np.concatenate([terms.zones for terms in self._terms])
+        if features in ("words", "tags"):
+            zones[np.isin(self._ids, term_ids(" ".join(ENGLISH_STOP_WORDS), "en"))] = 0
         if not zones.any():
             raise UserError(f"{self.name} has no words to learn from")
-        if features == "tags" and (zones & sum(TAGS.values()) & ~(Zone.TITLE | Zone.LINK)).any():  # not in plain text
+        if features == "tags" and (zones & MARKED_UP).any():
             blocks = {f"{tag}:": counts * (zones & zone != 0) for tag, zone in TAGS.items()}
         else:
-            boost = 1.0 if features == "words" else HEF_WEIGHT
+            boost = HEF_WEIGHT if features in (None, "hef") else 1.0
             blocks = {"": counts * np.where(zones & HIGH_END, boost, zones != 0)}
         matrices, ids = zip(*map(self._matrix, blocks.values()), strict=True)
         names = None
@@ -68,10 +73,14 @@ class Documents:
     def _terms(self) -> list[Terms]:
         return [read_page(*document.response).terms for document in self.documents]
 
+    @cached_property
+    def _ids(self) -> NDArray[np.uint32]:
+        return np.concatenate([terms.ids for terms in self._terms])
+
     def _matrix(self, values: NDArray[np.float64]) -> tuple[Matrix, list[int]]:
         """A column for each term that has a value anywhere, and the terms' ids."""
         present = values != 0
         rows = np.repeat(np.arange(len(self._terms)), [len(terms.ids) for terms in self._terms])[present]
-        ids, columns = np.unique(np.concatenate([terms.ids for terms in self._terms])[present], return_inverse=True)
+        ids, columns = np.unique(self._ids[present], return_inverse=True)
         places = rows.astype(np.int32), columns.astype(np.int32)
         return sparse.csr_array((values[present], places), shape=(len(self._terms), len(ids))), ids.tolist()

@@ -111,7 +111,7 @@ def interpret(frame: Frame, reading: Reading) -> Source:
         raise UserError(f"{frame.name} has no column to learn from, beside the class {target.name!r}")
     if target in used:
         raise UserError(f"{frame.name}: the column {target.name!r} cannot be both the text and the class")
-    if left_out := sorted(set(others) - set(used), key=others.index):
+    if left_out := _without(others, used):
         reading.note(f"{frame.name}: left out the columns {_listed(left_out)}")
     if texts:
         joined = ["\n".join(parts) for parts in zip(*(column.strings(frame.n_rows) for column in texts), strict=True)]
@@ -124,21 +124,30 @@ def interpret(frame: Frame, reading: Reading) -> Source:
 def _target(frame: Frame, reading: Reading, unused: Collection[Column]) -> Column:
     if reading.target is not None:
         return frame.named(reading.target)
-    columns = [column for column in frame.columns if column not in unused] or frame.columns
+    columns = [column for column in frame.columns if column not in unused]
+    columns = [column for column in columns if column.key in CLASS_NAMES or _varies(column, frame.n_rows)]
+    if not columns:
+        raise UserError(f"{frame.name} has no column whose values differ")
     could_be = [column for column in columns if _holds_classes(column, frame.n_rows)]
     by_name = [column for name in CLASS_NAMES for column in could_be if column.key == name]
+    if len(by_name) == 1:
+        return by_name[0]
+    # By custom the class is last, or else first; and one spelled in words is likelier than whole numbers.
     nominal = [column for column in could_be if column.kind is Kind.NOMINAL]
-    if len(by_name) > 1 or (not by_name and columns[-1] not in could_be and len(nominal) != 1):
+    first, last = columns[0], columns[-1]
+    likely = [first] if nominal == [first] else [last, *(c for c in nominal if c is first or len(nominal) == 1)]
+    target = next((column for column in likely if column in could_be), None)
+    if by_name or target is None:
         raise UserError(
             f"{frame.name}: cannot tell which column holds the class, among {_listed(by_name or columns)}. "
             "Name it with --target. Its values must be classes that repeat, not measurements."
         )
-    if by_name:
-        return by_name[0]
-    target = nominal[0] if len(nominal) == 1 and nominal[0] is columns[0] else columns[-1]
-    target = target if target in could_be else nominal[0]
     reading.note(f"{frame.name}: took the column {target.name!r} as the class; --target names another")
     return target
+
+
+def _varies(column: Column, n_rows: int) -> bool:
+    return len(np.unique(column.values)) + (len(column.rows) < n_rows) > 1
 
 
 def _holds_classes(column: Column, n_rows: int) -> bool:
@@ -199,6 +208,11 @@ def _indicators(column: Column, n_rows: int) -> tuple[Ints, Ints, list[str]]:
     implied = int(len(seen) == 2)
     rows = np.flatnonzero(codes >= implied)
     return rows, codes[rows] - implied, [f"{column.name}={levels[int(level)]}" for level in seen[implied:]]
+
+
+def _without(columns: Sequence[Column], others: Sequence[Column]) -> list[Column]:
+    excluded = set(others)
+    return [column for column in columns if column not in excluded]
 
 
 def _listed(columns: Sequence[Column]) -> str:

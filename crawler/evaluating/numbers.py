@@ -26,6 +26,8 @@ def read_number(cell: str, mark: str) -> float | None:
     bare = cell.translate(_DRESS)
     if bare.startswith("(") and bare.endswith(")"):
         bare = f"-{bare[1:-1]}"
+    elif bare.endswith("-"):
+        bare = f"-{bare[:-1]}"
     pattern, to_plain = _SPELLINGS[mark]
     if not pattern.fullmatch(bare):
         return None
