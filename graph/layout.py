@@ -158,7 +158,7 @@ def _round_a_core(links: sp.csr_array, group: NDArray[np.int64], random: np.rand
 
 def _scatter(count: int, random: np.random.Generator) -> Points:
     """Evenly at random over the unit disc."""
-    return np.sqrt(random.random(count)) * np.exp(2j * np.pi * random.random(count))
+    return np.asarray(np.sqrt(random.random(count)) * np.exp(2j * np.pi * random.random(count)))
 
 
 def _sums(slots: NDArray[Any], values: Points, size: int) -> Points:

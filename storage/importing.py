@@ -12,7 +12,7 @@ from storage.schema import pages, urls
 
 def content_hashes(database: Database, keys: Iterable[int]) -> dict[int, bytes]:
     query = select(pages.c.id, pages.c.sha256)
-    return {key: sha256 for key, sha256 in rows_for(database, query, pages.c.id, keys)}
+    return {row.id: row.sha256 for row in rows_for(database, query, pages.c.id, keys)}
 
 
 def unsettle(database: Database, keys: Iterable[int]) -> None:

@@ -95,7 +95,7 @@ def links_from(database: Database, sources: Iterable[int]) -> defaultdict[int, l
 
 def _alias_ends(database: Database, keys: Iterable[int]) -> dict[int, tuple[int, str, str]]:
     """The key, URL and outcome at the end of each chain of aliases. A loop has none."""
-    ends = {}
+    ends: dict[int, tuple[int, str, str]] = {}
     position = {key: key for key in keys}
     query = select(*urls.c["id", "url", "outcome", "alias_of"])
     for _ in range(ALIAS_HOPS):

@@ -1,6 +1,6 @@
 """Pages with their main text, extracted in parallel, here or on a Dask cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -46,20 +46,22 @@ def _rows(pages: PageTable, style: str, count: int | None, cluster: str | None) 
             threads = max(1, sum(client.nthreads().values()))
             texts = in_order(partial(client.submit, extract_on_cluster, pure=False), jobs, PAGES_PER_TASK, threads)
         else:
-            workers = stack.enter_context(Workers(EXTRACT, EXTRACT_SECONDS, count))
-            texts = in_order(partial(workers.threads.submit, _extract, workers), jobs, PAGES_PER_BATCH, workers.count)
+            workers = stack.enter_context(Extractors(EXTRACT, EXTRACT_SECONDS, count))
+            texts = in_order(workers.submit, jobs, PAGES_PER_BATCH, workers.count)
         yield from (row | text for row, text in texts)
 
 
 def extract_on_cluster(jobs: list[Job]) -> list[Row]:
     """A Dask worker's thread cannot be given a deadline, so it too hands the pages to a process."""
-    with Workers(EXTRACT, EXTRACT_SECONDS, 1) as workers:
-        return _extract(workers, jobs)
+    with Extractors(EXTRACT, EXTRACT_SECONDS, 1) as workers:
+        return workers.run(jobs)
 
 
-def _extract(workers: Workers, jobs: list[Job]) -> list[Row]:
-    """A page that is too much for trafilatura gives its visible text."""
-    return [
-        result or workers.run([job and (*job[:-1], "visible")])[0] or dict.fromkeys(TEXT_COLUMNS)
-        for job, result in zip(jobs, workers.run(jobs), strict=True)
-    ]
+class Extractors(Workers):
+    def run(self, jobs: Sequence[Job]) -> list[Row]:
+        """A page that is too much for trafilatura gives its visible text."""
+        run = super().run
+        return [
+            result or run([job and (*job[:-1], "visible")])[0] or dict.fromkeys(TEXT_COLUMNS)
+            for job, result in zip(jobs, run(jobs), strict=True)
+        ]

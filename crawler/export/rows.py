@@ -25,7 +25,7 @@ TRAILING |= {"content_type": str, "bytes": int, "sha256": str, "in_degree": int,
 TRAILING |= {"pagerank": float, "purpose": float}
 
 # Reading a field by name costs several times less on a named tuple than on a database row.
-_Record: Any = namedtuple("_Record", reading.FIELDS)  # type: ignore[misc]
+_named: Any = namedtuple("Record", reading.FIELDS)._make
 
 
 class Table(NamedTuple):
@@ -66,7 +66,7 @@ class PageTable:
         return self._items(reading.page_records(self.database))
 
     def _items(self, chunks: Iterable[Iterable[Any]]) -> Iterator[Item]:
-        for record in map(_Record._make, chain.from_iterable(chunks)):
+        for record in map(_named, chain.from_iterable(chunks)):
             yield Item(record.id, record.number, record.encoding, self._row(record))
 
     def _row(self, record: Any) -> Row:

@@ -62,7 +62,7 @@ class Workers:
     def __init__(self, function: str, seconds: float, count: int | None = None) -> None:
         self._function, self._seconds = function, seconds
         self.count = count or cores()
-        self.threads = ThreadPoolExecutor(self.count)
+        self._threads = ThreadPoolExecutor(self.count)
         self._workers: dict[int, Worker] = {}
         self._lock, self._closed = threading.Lock(), False
 
@@ -74,9 +74,12 @@ class Workers:
             self._closed = True
             for worker in self._workers.values():
                 worker.kill()
-        self.threads.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)
         for worker in self._workers.values():
             worker.close()
+
+    def submit(self, jobs: list[Job]) -> Future[list[Any]]:
+        return self._threads.submit(self.run, jobs)
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         """On the calling thread's own worker. The result is None for an empty job, and for one that kills it."""
@@ -108,10 +111,14 @@ def in_order(
 ) -> Iterator[tuple[T, Any]]:
     """Pairs each tag in `work` with the result of its job. Jobs go out `size` at a time, and only so far ahead."""
     pending: deque[tuple[list[T], Future[list[Any]]]] = deque()
-    for batch in batches(work, size, lambda pair: sum(len(part) for part in pair[1] if isinstance(part, bytes))):
+    for batch in batches(work, size, lambda pair: _weight(pair[1])):
         pending.append(([tag for tag, _ in batch], submit([job for _, job in batch])))
         while len(pending) > BATCHES_AHEAD * workers:
             tags, future = pending.popleft()
             yield from zip(tags, future.result(), strict=True)
     for tags, future in pending:
         yield from zip(tags, future.result(), strict=True)
+
+
+def _weight(job: Job) -> int:
+    return sum(len(part) for part in job if isinstance(part, bytes))

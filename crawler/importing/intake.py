@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 
 from crawler.export.batching import batches
 from crawler.export.workers import Job, Workers, in_order
@@ -42,8 +41,7 @@ class Intake:
 
     def take(self, captures: Iterable[Capture]) -> None:
         with Workers(READ, PARSE_SECONDS) as workers:
-            submit = partial(workers.threads.submit, workers.run)
-            readings = in_order(submit, self._jobs(captures), PAGES_PER_BATCH, workers.count)
+            readings = in_order(workers.submit, self._jobs(captures), PAGES_PER_BATCH, workers.count)
             for chunk in batches(readings, PAGES_PER_COMMIT, lambda pair: _weight(pair[1])):
                 self._commit(chunk)
                 if self._progress:
