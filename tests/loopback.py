@@ -19,8 +19,8 @@ from crawler.export.rows import page_rows
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parent.parent
-BIRDS = "owl eagle bird feather nest wing beak talon prey falcon heron egg migration plumage".split()
-CARS = "engine wheel brake petrol gearbox clutch motorway tyre piston garage saloon exhaust".split()
+BIRDS = ["owl", "eagle", "bird", "feather", "nest", "wing", "beak", "talon", "prey", "falcon", "heron", "egg", "migration", "plumage"]
+CARS = ["engine", "wheel", "brake", "petrol", "gearbox", "clutch", "motorway", "tyre", "piston", "garage", "saloon", "exhaust"]
 
 Hit = namedtuple("Hit", "time path headers")
 
@@ -72,7 +72,7 @@ class Site:
             self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
         self.port = self.server.server_port
         self.url = f"{'https' if tls else 'http'}://{address}:{self.port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(target=self.server.serve_forever, args=(0.1,), daemon=True).start()
 
     def answer(self, request):
         fallback = None if request.path.endswith("/robots.txt") else self.routes.get("*")
@@ -105,8 +105,7 @@ class Site:
 
     def close(self):
         self.closing.set()
-        self.server.shutdown()
-        self.server.server_close()
+        threading.Thread(target=lambda: (self.server.shutdown(), self.server.server_close())).start()
 
 
 def wait_until(condition, seconds=60):

@@ -73,6 +73,7 @@ def read_labels(path: Path, topics: Iterable[str] = ()) -> Usable[Label]:
     if not rows:
         return labels
     url_column, topic_column = _column(rows[0], URL_COLUMNS), _column(rows[0], TOPIC_COLUMNS)
+    width = len(rows[0].cells)
     if url_column is not None and topic_column is not None:
         rows = rows[1:]
     elif len(rows[0].cells) == 2 and typed_url(rows[0].cells[0]):
@@ -86,6 +87,8 @@ def read_labels(path: Path, topics: Iterable[str] = ()) -> Usable[Label]:
         address, topic = _cell(row, url_column), _cell(row, topic_column)
         if address.startswith("#") or address.casefold() in URL_COLUMNS:
             continue
+        if any(row.cells[width:]):
+            raise UserError(f"{path}, line {row.line}: more cells than columns. Put quotes round a URL with a comma.")
         url = typed_url(address)
         if not (url and topic):
             fault = "has no topic" if url else "is not a web address"

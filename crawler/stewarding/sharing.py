@@ -53,7 +53,10 @@ class Shared:
         leased = [flight for flight in flights if flight.errand != Errand.ADDRESS]
         if not leased:
             return flights
-        wants = [Want(flight.host.where.host, flight.entry.id if flight.entry else None, not flight.pays) for flight in leased]
+        wants = [
+            Want(flight.host.where.host, flight.entry.id if flight.entry else None, not flight.pays)
+            for flight in leased
+        ]
         batch = self._backlog.batch
         try:
             if any(want.host in batch.new_hosts or (want.url and batch.entry(want.url)) for want in wants):

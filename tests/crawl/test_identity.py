@@ -96,7 +96,10 @@ def test_canonical_links_merge_only_pages_that_are_alike(any_project, serve):
 
 def test_duplicates_are_marked_across_runs_but_not_merged(project, serve):
     site, article = serve(), prose("article", length=300)
-    site.routes = {"/a": page("story", text=f"3 May 2020 {article}"), "/b": page("story", text=f"9 June 2021 {article}")}
+    site.routes = {
+        "/a": page("story", text=f"3 May 2020 {article}"),
+        "/b": page("story", text=f"9 June 2021 {article}"),
+    }
     project.configure(f"{site.url}/a").crawl()
     project.configure(f"{site.url}/a", f"{site.url}/b").crawl()
     assert [row["duplicate_of"] for row in project.rows().values()] == [None, f"{site.url}/a"]
@@ -146,7 +149,11 @@ def test_sitemaps_and_feeds_supply_candidates_for_free(any_project, serve):
         "/robots.txt": f"Sitemap: {site.url}/index.xml",
         "/index.xml": (200, xml, f"<sitemapindex><sitemap><loc>{site.url}/map.xml</loc></sitemap></sitemapindex>"),
         "/map.xml": (200, xml, f"<urlset><url><loc>{site.url}/mapped</loc></url></urlset>"),
-        "/feed": (200, xml, f"<rss><channel><item><title>owl</title><link>{site.url}/fed</link></item></channel></rss>"),
+        "/feed": (
+            200,
+            xml,
+            f"<rss><channel><item><title>owl</title><link>{site.url}/fed</link></item></channel></rss>",
+        ),
         "/": page("home", head='<link rel="alternate" type="application/rss+xml" href="/feed">'),
         "*": lambda request: page(request.path),
     }

@@ -113,7 +113,9 @@ def test_a_host_that_keeps_forbidding_is_parked(project, serve):
 def test_hanging_hosts_do_not_take_every_slot(project, serve):
     good, hanging = serve(), [serve() for _ in range(3)]
     seed = star(good, 30)
-    good.routes["/"] = page("home", *((f"{site.url}/", "owl eagle") for site in hanging), *(f"/p{n}" for n in range(30)))
+    good.routes["/"] = page(
+        "home", *((f"{site.url}/", "owl eagle") for site in hanging), *(f"/p{n}" for n in range(30))
+    )
     for site in hanging:
         site.routes["/robots.txt"] = site.hang
     project.configure(seed, concurrency=2, max_pages=31).crawl()

@@ -1,0 +1,113 @@
+"""Running the real commands against the test web, and reading its log."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import psutil
+
+from crawler.campaign import Campaign
+from crawler.campaign.creation import create
+from crawler.export.rows import page_rows
+
+LINKSCENT = str(Path(sys.executable).with_name("linkscent"))
+TOPICS = json.loads((Path(__file__).parent / "testweb/topics.json").read_text())
+MANUALS = {"keywords": ["sql", "query", "table", "index", "database"], "seeds": ["/index.html"]}
+
+
+def seeds_of(task: dict, pages: list[dict[str, str]]) -> list[str]:
+    return [page["url"] for page in pages if page["name"] in task["seeds"]]
+
+
+def campaign_for(folder: Path, task: dict, pages: list[dict[str, str]], storage: str = "", **crawl: float) -> Path:
+    values = {
+        "seeds": seeds_of(task, pages),
+        "topics": {"topic": {"keywords": task["keywords"]}},
+        "crawl": {"allow_networks": ["127.0.0.0/8"], **crawl},
+        "storage": {"url": storage},
+    }
+    return create(folder, values).folder
+
+
+@dataclass
+class Run:
+    started_at: float
+    seconds: float
+    megabytes: float
+    """The most that the command and its children held at once."""
+
+
+def timed(*command: object) -> Run:
+    started, peak, ended = time.time(), 0, threading.Event()
+
+    def watch() -> None:
+        nonlocal peak
+        while not ended.wait(0.5):
+            try:
+                parent = psutil.Process(process.pid)
+                peak = max(peak, sum(one.memory_info().rss for one in (parent, *parent.children(recursive=True))))
+            except psutil.NoSuchProcess:
+                continue
+
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        threading.Thread(target=watch, daemon=True).start()
+        told = process.communicate()[1]
+    ended.set()
+    if process.returncode:
+        sys.exit(told.decode())
+    return Run(started, round(time.time() - started, 2), round(peak / 1e6))
+
+
+@dataclass
+class Log:
+    web: Path
+
+    def clear(self) -> None:
+        (self.web / "requests.tsv").write_text("")
+
+    def requests(self, robots: bool = False) -> list[tuple[float, int, str]]:
+        """Time, host and path."""
+        rows = (line.split("\t") for line in (self.web / "requests.tsv").read_text().splitlines())
+        return [
+            (float(row[0]), int(row[1]), row[4])
+            for row in rows
+            if len(row) == 5 and (robots or row[4] != "/robots.txt")
+        ]
+
+    def wait_for(self, fetches: int, crawl: subprocess.Popen) -> None:
+        while len(self.requests()) < fetches and crawl.poll() is None:
+            time.sleep(0.05)
+
+    def repeats(self) -> int:
+        requests = self.requests()
+        return len(requests) - len({request[1:] for request in requests})
+
+    def smallest_gap(self) -> float:
+        by_host = defaultdict(list)
+        for at, host, _ in self.requests(robots=True):
+            by_host[host].append(at)
+        return round(min(later - earlier for times in by_host.values() for earlier, later in pairwise(times)), 4)
+
+
+def rate(requests: list[tuple[float, int, str]]) -> float:
+    return round((len(requests) - 1) / (requests[-1][0] - requests[0][0]), 1)
+
+
+def pages_and_edges(folder: Path) -> tuple[set[str], set[tuple[str, str]]]:
+    import networkx
+
+    timed(LINKSCENT, "export", folder, folder / "graph.graphml")
+    campaign = Campaign.open(folder)
+    with campaign.database():
+        pages = {row["url"] for row in page_rows(campaign)}
+    return pages, set(networkx.read_graphml(folder / "graph.graphml").edges)
+
+
+def report(name: str, **figures: object) -> None:
+    print(json.dumps({"figure": name, **figures}), flush=True)

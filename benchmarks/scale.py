@@ -1,0 +1,130 @@
+"""A very large crawl, and every command on it; and a very long queue.
+
+    python -m benchmarks.scale crawl FOLDER [--pages 1000000]     needs about 25 GB of disk
+    python -m benchmarks.scale queue FOLDER [--urls 5000000] [--hosts 100000]
+
+The crawl stops once at a tenth of its size, so that the commands are timed at both sizes.
+"""
+
+import argparse
+import asyncio
+import random
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks.crawls import LINKSCENT, TOPICS, Log, campaign_for, rate, report, seeds_of, timed
+from benchmarks.testweb import testweb
+from crawler.campaign import Campaign
+from crawler.campaign.creation import create
+from crawler.export.rows import page_rows
+from crawler.reading.urls import hash_name, key_of, origin_of
+from crawler.stewarding.gate import locate
+from crawler.stewarding.messages import Errand, Order, Reply
+from crawler.stewarding.parsers import Parsers
+from crawler.stewarding.steward import Steward
+from storage.committing import Writer
+from storage.records import Batch, Entry
+
+HANDED_OUT = 20_000
+SMALL_QUEUE = 50_000
+
+
+def crawl(folder: Path, pages: int) -> None:
+    web, task = folder / "web", TOPICS["birds"]
+    with testweb.serving("wiki", web, "--copies", "250", "--minutes", "300") as truth:
+        for size in (pages // 10, pages):
+            settings = {"max_pages": size, "delay": 0, "per_host": 32, "concurrency": 32}
+            campaign = campaign_for(folder / "campaign", task, truth, **settings)
+            Log(web).clear()
+            run = timed(LINKSCENT, "crawl", campaign)
+            requests = Log(web).requests()
+            report(
+                f"crawl to {size}",
+                rate_of_its_last_pages=rate(requests[-(pages // 10) :]),
+                first_request_seconds=round(requests[0][0] - run.started_at, 1),
+                seconds=run.seconds,
+                megabytes=run.megabytes,
+            )
+            commands(campaign, size, seeds_of(task, truth)[0])
+        campaign_for(campaign, task, truth, **settings | {"max_pages": 2 * pages, "max_minutes": 0.2})
+        Log(web).clear()
+        scrapy = Path(LINKSCENT).with_name("scrapy")
+        quick = ["-s", "LINKSCENT_LABELLING=0", "-s", "LINKSCENT_ITEMS=0"]
+        run = timed(scrapy, "crawl", "focused", "-a", f"campaign={campaign}", *quick)
+        report(
+            "resume",
+            first_request_seconds=round(Log(web).requests()[0][0] - run.started_at, 1),
+            megabytes=run.megabytes,
+        )
+
+
+def commands(campaign: Path, size: int, url: str) -> None:
+    html = sum(row["size"] or 0 for row in page_rows(Campaign.open(campaign)))
+    report(f"size at {size}", html_bytes=html, database_bytes=(campaign / "crawl.db").stat().st_size)
+    for command, *arguments in (
+        ["status"],
+        ["explain", url],
+        ["report"],
+        ["export", campaign / "pages.csv"],
+        ["export", campaign / "graph.graphml"],
+        ["classify"],
+    ):
+        run = timed(LINKSCENT, command, campaign, *arguments)
+        name = f"{command} {arguments[0].name}" if command == "export" else command
+        report(f"{name} at {size}", seconds=run.seconds, megabytes=run.megabytes)
+        if command == "export":
+            arguments[0].unlink()
+
+
+def fill(folder: Path, urls: int, hosts: int) -> Campaign:
+    settings = {"delay": 0, "max_pages": urls, "allow_networks": ["127.0.0.0/8"]}
+    campaign = create(
+        folder, {"seeds": ["http://127.0.0.1/"], "topics": {"t": {"keywords": ["owl"]}}, "crawl": settings}
+    )
+    writer, batch, chance = Writer(campaign.database()), Batch(), random.Random(0)
+    for number in range(urls):
+        host = number % hosts
+        url = f"http://127.{1 + host // 65_536}.{host // 256 % 256}.{host % 256}/page/{number}"
+        where, key = locate(url), key_of(url)
+        batch.new_hosts[where.host] = (where.name, where.site_name)
+        batch.robots[hash_name(origin_of(url))] = (origin_of(url), "", time.time())
+        batch.found[key] = Entry(key, url, where.host, score=chance.random())
+        if len(batch.found) == 500_000 or number == urls - 1:
+            writer.commit(batch)
+            batch = Batch()
+    return campaign
+
+
+async def hand_out(campaign: Campaign) -> dict[str, float]:
+    """Drives the real steward with no network: each order is answered at once with a 404."""
+    sent, handed, started = [], 0, time.perf_counter()
+    parsers = Parsers(lambda: None)
+    with ExitStack() as holding:
+        steward = Steward(campaign, parsers, sent.append, holding)
+        ready = time.perf_counter()
+        while handed < HANDED_OUT:
+            steward.step()
+            orders, sent[:] = [message for message in sent if isinstance(message, Order)], []
+            for order in orders:
+                handed += order.errand == Errand.PAGE
+                steward.receive(Reply(order.ticket, 404, sent_at=time.time(), answered_at=time.time()))
+        seconds = time.perf_counter() - ready
+    parsers.close()
+    return {"start_seconds": round(ready - started, 2), "microseconds_a_url": round(seconds / handed * 1e6)}
+
+
+def queue(folder: Path, urls: int, hosts: int) -> None:
+    for size, over in ((SMALL_QUEUE, hosts * SMALL_QUEUE // urls), (urls, hosts)):
+        report(f"queue of {size} over {over} hosts", **asyncio.run(hand_out(fill(folder / str(size), size, over))))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=["crawl", "queue"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--pages", type=int, default=1_000_000)
+    parser.add_argument("--urls", type=int, default=5_000_000)
+    parser.add_argument("--hosts", type=int, default=100_000)
+    args = parser.parse_args()
+    crawl(args.folder, args.pages) if args.what == "crawl" else queue(args.folder, args.urls, args.hosts)
