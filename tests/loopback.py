@@ -19,8 +19,8 @@ from crawler.export.rows import page_rows
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parent.parent
-BIRDS = ["owl", "eagle", "bird", "feather", "nest", "wing", "beak", "talon", "prey", "falcon", "heron", "egg", "migration", "plumage"]
-CARS = ["engine", "wheel", "brake", "petrol", "gearbox", "clutch", "motorway", "tyre", "piston", "garage", "saloon", "exhaust"]
+BIRDS = ["owl", "eagle", "bird", "feather", "nest", "wing", "beak", "talon", "prey", "falcon", "heron", "egg"]
+CARS = ["engine", "wheel", "brake", "petrol", "gearbox", "clutch", "motorway", "tyre", "piston", "garage", "saloon"]
 
 Hit = namedtuple("Hit", "time path headers")
 
