@@ -14,7 +14,6 @@ import numpy as np
 from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks import papers_data
-from benchmarks.testweb.tasks import WEBKB_4
 from classify.evaluation import Result, compare, evaluate
 from classify.evaluation.comparison import summarise
 from classify.names import ENSEMBLES, LEARNERS, PRESETS, SELECTORS, Method
@@ -81,7 +80,7 @@ def weighting(args: argparse.Namespace) -> None:
 
 
 def firefly(args: argparse.Namespace) -> None:
-    pages, folds = papers_data.webkb(WEBKB_4)
+    pages, folds = papers_data.webkb_4()
     system = PRESETS["firefly"]
     methods = [system, system._replace(selector="none"), Method("none", "knn")]
     rows = [
@@ -93,10 +92,11 @@ def firefly(args: argparse.Namespace) -> None:
 
 
 def panel(args: argparse.Namespace) -> None:
-    pages, folds = papers_data.webkb()
-    dataset = replace(pages.dataset("purpose"), y=np.where(pages.labels == "course", "course", "rest"))
+    pages, folds = papers_data.courses()
+    dataset = pages.dataset("purpose")
     methods = [Method(selector, learner) for learner, selector in product(PANEL_LEARNERS, PANEL_SELECTORS)]
     results = evaluate([dataset], methods, folds, n_jobs=args.jobs)
+    [on_words] = evaluate([pages.dataset("words")], [PRESETS["panel"]], folds, n_jobs=args.jobs)
     by_learner = [[result for result in results if result.method.learner == name] for name in PANEL_LEARNERS]
     cells: dict[str, Callable[[Result], str]] = {
         "accuracy / course F1": lambda result: " / ".join(_percent(result.scores.accuracy, result.scores.f1s[0])),
@@ -106,12 +106,13 @@ def panel(args: argparse.Namespace) -> None:
         rows = [[row[0].method.learner, *map(cell, row)] for row in by_learner]
         _print([title, *PANEL_SELECTORS], [["features kept", *(f"{r.kept:.0f}" for r in by_learner[0])], *rows])
     sizes = results[0].scores.confusion.sum(axis=1)
-    print(f"{sizes[0]} of the {sizes.sum():,} scored pages are course pages.\n")
+    print(f"{sizes[0]} of the {sizes.sum():,} scored pages are course pages.")
+    print(f"On words, panel + bayesnet has an accuracy of {100 * on_words.scores.accuracy:.1f}.\n")
 
 
 def purpose(args: argparse.Namespace) -> None:
     """The filter that campaigns use, taught on other universities' pages to find course pages."""
-    pages, folds = papers_data.webkb()
+    pages, folds = papers_data.courses()
     split = np.array([sections(*document.response) for document in pages.documents], dtype=object)
     is_course, rng = pages.labels == "course", np.random.default_rng(0)
     rows = []
@@ -127,7 +128,7 @@ def purpose(args: argparse.Namespace) -> None:
 
 def timing(args: argparse.Namespace) -> None:
     """Every selector with NB, and every learner after hef, on the first fold of webkb-4."""
-    pages, [(train, test), *_] = papers_data.webkb(WEBKB_4)
+    pages, [(train, test), *_] = papers_data.webkb_4()
     data, rows = pages.dataset(), []
     for method in dict.fromkeys(
         [*(Method(name, "nb") for name in SELECTORS), *(Method("hef", name) for name in LEARNERS)]

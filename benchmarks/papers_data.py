@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from benchmarks.testweb import testweb
-from benchmarks.testweb.tasks import UNIVERSITIES
+from benchmarks.testweb.tasks import UNIVERSITIES, WEBKB_4
 from classify.evaluation import Dataset, Fold
 from classify.selection import SummedWeightSelector
 from crawler.evaluating.documents import Document, Documents
@@ -21,6 +22,7 @@ from crawler.evaluating.documents import Document, Documents
 NEWSGROUPS = ("rec.motorcycles", "misc.forsale", "comp.graphics", "sci.med", "talk.politics.mideast")
 POSTS, POST_TERMS = 3_300, 1_200
 DMOZ_DOCUMENTS, DMOZ_CLASSES = (104, 164), (3, 10)
+REST_PER_COURSE = 3_200 / 2_300
 HEADER_LINE = re.compile(r"[A-Z][\w-]+: ")
 
 
@@ -58,9 +60,25 @@ def newsgroups() -> Dataset:
     return replace(_texts("20 Newsgroups", sample), prepare=SummedWeightSelector(k=POST_TERMS))
 
 
-def webkb(classes: Collection[str] | None = None) -> tuple[Documents, list[Fold]]:
+def webkb_4() -> tuple[Documents, list[Fold]]:
+    return _by_university([page for page in testweb.load("webkb") if page["labels"][0] in WEBKB_4])
+
+
+def courses() -> tuple[Documents, list[Fold]]:
+    """All WebKB's course pages, and from each university a sample of the rest, in the panel paper's proportion."""
+    by_university = defaultdict(list)
+    for page in testweb.load("webkb"):
+        by_university[page["group"]].append(page)
+    sample, rng = [], np.random.default_rng(0)
+    for pages in by_university.values():
+        suitable = [page for page in pages if page["labels"][0] == "course"]
+        rest = [{**page, "labels": ["rest"]} for page in pages if page["labels"][0] != "course"]
+        sample += suitable + [rest[i] for i in rng.permutation(len(rest))[: round(REST_PER_COURSE * len(suitable))]]
+    return _by_university(sample)
+
+
+def _by_university(pages: list[dict[str, Any]]) -> tuple[Documents, list[Fold]]:
     """The pages, and four folds that each leave one university out."""
-    pages = [page for page in testweb.load("webkb") if classes is None or page["labels"][0] in classes]
     documents = [Document(page["html"].encode(), "text/html; charset=utf-8") for page in pages]
     groups = np.array([page["group"] for page in pages])
     folds = [Fold(np.flatnonzero(groups != out), np.flatnonzero(groups == out)) for out in UNIVERSITIES]

@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import maxabs_scale, minmax_scale
 from sklearn.svm import LinearSVC
 
-from classify.arrays import Floats, Ints
+from classify.arrays import Floats, Ints, Matrix
 from classify.selection.base import MOST_FEATURES, Selector, Size, Training
 
 FEW_FEATURES = 64
@@ -64,13 +64,14 @@ class SVMRanking(Selector):
 
 
 class ForestElimination(Selector):
-    """RFE with a random forest (Granitto et al. 2006), which drops a quarter of the last few features each round.
+    """RFE with a random forest (Granitto et al. 2006), which drops a third of the last few features each round.
 
-    With `k="auto"` it keeps the set of at most 1,000 with the best out-of-bag accuracy, the smaller on a tie.
+    It starts from the 1,000 features with the best Pearson scores, or twice `k` if that is more. With `k="auto"` it
+    keeps the set with the best out-of-bag accuracy, the smaller on a tie.
     `accuracies_` maps each size tried to that accuracy, which is optimistic: the same rows chose the features.
     """
 
-    def __init__(self, k: Size = "auto", n_estimators: int = 40, random_state: Any = 0) -> None:
+    def __init__(self, k: Size = "auto", n_estimators: int = 30, random_state: Any = 0) -> None:
         self.k = k
         self.n_estimators = n_estimators
         self.random_state = random_state
@@ -83,12 +84,16 @@ class ForestElimination(Selector):
             forest = RandomForestClassifier(self.n_estimators, oob_score=True, random_state=self.random_state)
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")  # so it is with very few rows
-                forest.fit(X[:, features], training.y)
+                forest.fit(_dense_if_narrow(X[:, features]), training.y)
             self.accuracies_[len(features)] = forest.oob_score_
             return np.asarray(forest.feature_importances_)
 
-        sets = list(eliminate(np.arange(training.n_features), importances, 1 if self.k == "auto" else self.k, 1 / 4))
-        if self.k != "auto":
-            return sets[-1]
-        small = [features for features in reversed(sets) if len(features) <= MOST_FEATURES]
-        return max(small, key=lambda features: self.accuracies_[len(features)])
+        fewest = 1 if self.k == "auto" else self.k
+        shortlist = training.rank(training.pearson)[: max(MOST_FEATURES, 2 * fewest)]
+        sets = list(eliminate(shortlist, importances, fewest, share=1 / 3))[::-1]
+        return max(sets, key=lambda features: self.accuracies_[len(features)]) if self.k == "auto" else sets[0]
+
+
+def _dense_if_narrow(X: Matrix) -> Matrix:
+    """Trees grow faster on an array once only the common terms are left."""
+    return X.toarray() if sparse.issparse(X) and X.shape[1] <= FEW_FEATURES else X

@@ -104,7 +104,7 @@ def interpret(frame: Frame, reading: Reading) -> Source:
         sites = _sites(site_column.strings(frame.n_rows))[kept]
         unused.add(site_column)
     others = [column for column in frame.columns if column is not target and column not in unused]
-    features = [column for column in others if _is_feature(column)]
+    features = [column for column in others if _is_feature(column, frame.n_rows)]
     texts = [frame.named(name) for name in reading.text] or _text_columns(others, alone=not features)
     used = texts or features
     if not used:
@@ -157,8 +157,10 @@ def _holds_classes(column: Column, n_rows: int) -> bool:
     return len(values) < n_rows and (column.kind is Kind.NOMINAL or column.key in CLASS_NAMES)
 
 
-def _is_feature(column: Column) -> bool:
-    return column.kind is not Kind.TEXT and column.key not in ID_NAMES and len(column.levels) <= MOST_LEVELS
+def _is_feature(column: Column, n_rows: int) -> bool:
+    if column.kind is Kind.NOMINAL and not (_varies(column, n_rows) and len(column.levels) <= MOST_LEVELS):
+        return False
+    return column.kind is not Kind.TEXT and column.key not in ID_NAMES
 
 
 def _text_columns(columns: list[Column], alone: bool) -> list[Column]:

@@ -101,7 +101,7 @@ def _numeric(path: Path, name: str, cells: list[str], lines: list[int], mark: st
 
 
 def _worded(name: str, cells: list[str]) -> Column:
-    distinct = set(cells)
+    distinct = set(map(str.casefold, cells))
     is_prose = sum(map(len, distinct)) >= PROSE_CHARACTERS * len(distinct)
     is_text = len(distinct) > max(len(cells) / 2, min(FEW_LEVELS, len(cells) - 1)) or is_prose
     if not is_text:
