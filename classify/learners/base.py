@@ -54,7 +54,8 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         rows, labels = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
-        check_classification_targets(labels)
+        if labels.dtype.kind not in "biuU":  # whole numbers and strings are always classes
+            check_classification_targets(labels)
         weights = _checked_weights(sample_weight, len(labels))
         if not weights.all():
             present = np.flatnonzero(weights)

@@ -29,7 +29,7 @@ class ID3(WeightedLearner, ReadableLearner):
         n_bins = np.full(X.shape[1], 2)
         if not is_text(X):
             nominal = min(MOST_NOMINAL_VALUES, int(weights.sum()) // LEAST_ROWS_A_VALUE)
-            self.bins_ = MDLDiscretizer(keep=nominal).fit(X, y, weights)
+            self.bins_ = MDLDiscretizer(choices="rows", keep=nominal).fit(X, y, weights)
             n_bins = self.bins_.n_bins_
         self.tree_ = _grow(self._codes(X), n_bins, y, weights, len(self.classes_))
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 from scipy import sparse
-from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from scipy.special import softmax
+from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 
 from classify.arrays import Floats, Ints, Matrix
@@ -24,23 +25,34 @@ class NaiveBayes(WeightedLearner):
         self.alpha = alpha
 
     def _learn(self, X: Matrix, y: Ints, weights: Floats) -> None:
+        if not self.alpha > 0:
+            raise ValueError(f"alpha must be positive, not {self.alpha}")
         self.text_ = is_text(X)
         if self.text_:
-            sizes = abs(sparse.csr_array(X))
-            self.signed_ = bool(X.min() < 0)
-            self.unit_ = min(1.0, (weights @ sizes).sum() / (weights @ np.diff(sizes.indptr))) if sizes.nnz else 1.0
-            self.model_ = MultinomialNB(alpha=self.alpha).fit(self._prepared(X), y, weights)
+            self._learn_text(sparse.csr_array(X), y, weights)
         else:
             self.scaler_ = StandardScaler().fit(dense(X), sample_weight=weights)
-            self.model_ = GaussianNB(var_smoothing=0).fit(self._prepared(X), y, weights)
+            self.model_ = GaussianNB(var_smoothing=0).fit(self.scaler_.transform(dense(X)), y, weights)
             self.model_.var_ += VARIANCE_FLOOR
 
-    def _score(self, X: Matrix) -> Floats:
-        return np.asarray(self.model_.predict_proba(self._prepared(X)))
+    def _learn_text(self, X: Matrix, y: Ints, weights: Floats) -> None:
+        # This is scikit-learn's MultinomialNB, which spends four times as long on checking its input again.
+        self.signed_ = bool(X.data.min(initial=0) < 0)
+        X, lengths = self._counts(X), np.diff(X.indptr)
+        n_classes, n_terms = len(self.classes_), X.shape[1]
+        cells = np.repeat(y * n_terms, lengths) + X.indices
+        counts = np.bincount(cells, np.repeat(weights, lengths) * X.data, n_classes * n_terms).reshape(-1, n_terms)
+        unit = min(1.0, counts.sum() / (weights @ lengths)) if X.nnz else 1.0
+        smoothed = counts / unit + self.alpha
+        self.coef_ = np.log(smoothed / smoothed.sum(axis=1, keepdims=True)) / unit
 
-    def _prepared(self, X: Matrix) -> Matrix:
-        if not self.text_:
-            return self.scaler_.transform(dense(X))
-        counts = sparse.csr_array(X) / self.unit_
-        # A negative value, as from signed hashing, counts as a term of its own.
-        return (sparse.hstack([counts, -counts], format="csr") if self.signed_ else counts).maximum(0)
+    def _score(self, X: Matrix) -> Floats:
+        if self.text_:
+            return np.asarray(softmax(self._counts(X) @ self.coef_.T + np.log(self.priors_), axis=1))
+        return np.asarray(self.model_.predict_proba(self.scaler_.transform(dense(X))))
+
+    def _counts(self, X: Matrix) -> Matrix:
+        """A negative value, as from signed hashing, counts as a term of its own."""
+        if not self.signed_:
+            return X
+        return sparse.hstack([sparse.csr_array(X), sparse.csr_array(-X)], format="csr").maximum(0)

@@ -19,9 +19,12 @@ from classify.learners.scaling import Scale
 BATCH_ROWS = 16
 ROW_LENGTH = 3.0
 """Inputs are scaled to this typical length, so that one rate suits any number of features."""
-INPUT_WEIGHT_RANGE = 0.1
+TEXT_WEIGHT_RANGE = 0.1
+"""A rare term's weights hardly move from where they start, so they start small."""
+TABLE_WEIGHT_RANGE = 0.7
+"""Wide enough to reach the sigmoid's bends, without which the network stays linear."""
 OUTPUT_WEIGHT_RANGE = 0.5
-PATIENCE_EPOCHS = 10
+PATIENCE_EPOCHS = 20
 LEAST_PROGRESS = 0.01
 """Training ends when `PATIENCE_EPOCHS` in a row have not cut the error by this share."""
 
@@ -34,7 +37,7 @@ class BackPropagationNetwork(Learner):
         hidden: int = 48,
         rate: float = 0.3,
         target_error: float = 0.001,
-        max_epochs: int = 200,
+        max_epochs: int = 300,
         random_state: Seed = None,
     ) -> None:
         self.hidden = hidden
@@ -47,9 +50,10 @@ class BackPropagationNetwork(Learner):
         random = check_random_state(self.random_state)
         self.scale_ = Scale(X)
         rows, targets = self._inputs(X), np.eye(len(self.classes_))[y]
-        self.input_weights_ = random.uniform(-1, 1, (X.shape[1], self.hidden)) * INPUT_WEIGHT_RANGE
+        spread = TEXT_WEIGHT_RANGE if self.scale_.text else TABLE_WEIGHT_RANGE
+        self.input_weights_ = random.uniform(-spread, spread, (X.shape[1], self.hidden))
         self.output_weights_ = random.uniform(-1, 1, (self.hidden, len(self.classes_))) * OUTPUT_WEIGHT_RANGE
-        self.hidden_bias_ = np.zeros(self.hidden)
+        self.hidden_bias_ = random.uniform(-1, 1, self.hidden)
         self.output_bias_ = logit(self.priors_)
 
         parts = np.array_split(random.permutation(len(y)), -(-len(y) // BATCH_ROWS))

@@ -1,6 +1,7 @@
-"""A decision tree as arrays, so that neither its depth nor the number of rows costs Python calls."""
+"""A decision tree as arrays, so that it may be of any depth and takes many rows at once."""
 
 from collections.abc import Callable, Iterator
+from math import isnan
 
 import numpy as np
 from scipy import sparse
@@ -12,24 +13,28 @@ LEAF = -1
 ROOT = 0
 BY_CODE = np.nan
 """In place of a threshold: the feature's value is the number of the branch."""
+FEW_ROWS = 32
+"""Pruning sends a few rows down long paths, thousands of times: for so few, a loop beats array calls."""
 
 
 class Cells:
     """Looks up scattered cells of a matrix."""
 
     def __init__(self, X: Matrix) -> None:
-        self._matrix = X
-        if sparse.issparse(X):
-            entries = sparse.csr_array(X).sorted_indices().tocoo()
-            keys = entries.row.astype(np.int64) * X.shape[1] + entries.col
-            self._keys, self._values = np.append(keys, X.shape[0] * X.shape[1]), np.append(entries.data, 0)
+        self._matrix = sparse.csr_array(X).sorted_indices()
+        entries = self._matrix.tocoo()
+        keys = entries.row.astype(np.int64) * X.shape[1] + entries.col
+        self._keys, self._values = np.append(keys, X.shape[0] * X.shape[1]), np.append(entries.data, 0)
 
     def __call__(self, rows: Ints, features: Ints) -> Floats:
-        if not sparse.issparse(self._matrix):
-            return np.asarray(self._matrix[rows, features])
         keys = rows * self._matrix.shape[1] + features
         found = np.searchsorted(self._keys, keys)
         return np.where(self._keys[found] == keys, self._values[found], 0)
+
+    def row(self, row: int) -> dict[int, float]:
+        """One row's non-zeros, by feature."""
+        stored = slice(self._matrix.indptr[row], self._matrix.indptr[row + 1])
+        return dict(zip(self._matrix.indices[stored].tolist(), self._matrix.data[stored].tolist(), strict=True))
 
 
 class Tree:
@@ -73,9 +78,17 @@ class Tree:
         """The leaf at which each row ends."""
         nodes = np.full(len(rows), start)
         moving = np.arange(len(rows))
-        while len(moving := moving[self.feature[nodes[moving]] != LEAF]):
+        while len(moving := moving[self.feature[nodes[moving]] != LEAF]) > FEW_ROWS:
             nodes[moving] = self.step(cells, rows[moving], nodes[moving])
+        nodes[moving] = [self._walk(cells.row(rows[i]), int(nodes[i])) for i in moving]
         return nodes
+
+    def _walk(self, values: dict[int, float], node: int) -> int:
+        features, thresholds, first_children = self.feature.data, self.threshold.data, self.first_child.data
+        while (feature := features[node]) != LEAF:
+            value, threshold = values.get(feature, 0), thresholds[node]
+            node = first_children[node] + (int(value) if isnan(threshold) else value > threshold)
+        return node
 
     def scores(self, X: Matrix) -> Floats:
         """The class counts of each row's leaf, or of its parent if no training row came that way."""
