@@ -54,7 +54,8 @@ class C45(WeightedLearner, ReadableLearner):
         waiting = [(ROOT, np.ones(len(y), dtype=bool), SortedColumns.of(X))]
         while waiting:
             node, here, columns = waiting.pop()
-            counts = tree.counts[node] = np.bincount(y, weights * here, len(self.classes_))
+            tree.counts[node] = np.bincount(y, weights * here, len(self.classes_))
+            counts = tree.counts[node]
             if np.count_nonzero(counts) == 1 or counts.sum() < 2 * self.min_leaf - TOLERANCE:
                 continue
             columns = columns.among(here)

@@ -95,7 +95,7 @@ def _membership(condition: Condition, foot: float, values: Floats) -> Floats:
 def _memberships(rule: Rule, feet: tuple[float, ...], X: Matrix) -> Floats:
     """How far the first condition holds for each row, then the first two, and so on, by the product t-norm."""
     degrees = [_membership(test, foot, column(X, test.feature)) for test, foot in zip(rule, feet, strict=True)]
-    return np.cumprod(degrees, axis=0)
+    return np.cumprod(degrees, axis=0, dtype=np.float64)
 
 
 def _fuzzify(rule: Rule, X: Matrix, positive: Mask) -> tuple[float, ...]:

@@ -40,7 +40,7 @@ class NearestNeighbours(Learner):
         trial = np.linspace(0, size - 1, min(size, MOST_TRIAL_ROWS)).astype(np.intp)
         neighbours, votes = self._neighbours(rows[trial], min(size, max(CANDIDATE_KS) + 1))
         itself_last = np.argsort(neighbours == trial[:, None], axis=1, kind="stable")
-        neighbours, votes = (np.take_along_axis(table, itself_last, axis=1) for table in (neighbours, votes))
+        neighbours, votes = np.take_along_axis(neighbours, itself_last, 1), np.take_along_axis(votes, itself_last, 1)
 
         def right(k: int) -> int:
             return int((self._tally(neighbours[:, :k], votes[:, :k]).argmax(axis=1) == self.labels_[trial]).sum())

@@ -52,7 +52,7 @@ class RuleSearch:
         for _ in range(optimisations):
             for place in range(len(rules)):
                 rules[place] = self._best_variant(rules, place)
-            rules = self._without_costly(self._cover_rest(rules))
+            rules, _ = self._shortest(self._cover_rest(rules), 0, backwards=True)
         return rules
 
     def _cover_rest(self, rules: list[Rule]) -> list[Rule]:
@@ -81,9 +81,6 @@ class RuleSearch:
         grown = (self._grow(start, growing) for start in (rule, ()))
         variants = dict.fromkeys([rule, *(self._prune(variant, pruning) for variant in grown if variant)])
         return min(variants, key=lambda variant: self._shortest([*earlier, variant, *later], place)[1])
-
-    def _without_costly(self, rules: list[Rule]) -> list[Rule]:
-        return self._shortest(rules, 0, backwards=True)[0]
 
     def _shortest(self, rules: list[Rule], start: int, backwards: bool = False) -> tuple[list[Rule], float]:
         """Drop each rule from `start` on that lengthens the description. Gives the rest, and their length in bits."""
@@ -120,7 +117,7 @@ class RuleSearch:
         n_rows, n_wanted = np.count_nonzero(covered), np.count_nonzero(wanted)
         if n_wanted < self.min_covered or not len(columns.values):
             return None
-        rows_to, wanted_to = columns.at_most(covered * 1.0), columns.at_most(wanted * 1.0)
+        rows_to, wanted_to = columns.at_most(covered.astype(np.float64)), columns.at_most(wanted.astype(np.float64))
         # A bound that no positive row lies on could be tightened for free, so only the others are tried.
         wanted_below = columns.below(wanted_to)
         levels = np.flatnonzero(wanted_to > wanted_below)
@@ -166,8 +163,8 @@ class RuleSearch:
 
     def _error_bits(self, covered: Mask) -> float:
         """The bits that name the rows which rules covering `covered` get wrong."""
-        n_rows, n_positive = len(covered), np.count_nonzero(self.positive)
-        inside, right = np.count_nonzero(covered), np.count_nonzero(covered & self.positive)
+        n_rows, n_positive = len(covered), int(np.count_nonzero(self.positive))
+        inside, right = int(np.count_nonzero(covered)), int(np.count_nonzero(covered & self.positive))
         outside, false_positives, false_negatives = n_rows - inside, inside - right, n_positive - right
         expected_inside = (false_positives + false_negatives) * n_positive / n_rows
         expected_outside = false_positives + false_negatives - expected_inside

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from math import isnan
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -52,10 +53,8 @@ class Tree:
         """Give a leaf children. The first of two takes the values up to and including the threshold."""
         while self._size + n_children > len(self.feature):
             self.feature = np.append(self.feature, np.full_like(self.feature, LEAF))
-            self.threshold, self.first_child, self.n_children, self.counts = (
-                np.concatenate([array, np.zeros_like(array)])
-                for array in (self.threshold, self.first_child, self.n_children, self.counts)
-            )
+            self.threshold, self.counts = _doubled(self.threshold), _doubled(self.counts)
+            self.first_child, self.n_children = _doubled(self.first_child), _doubled(self.n_children)
         self._set(node, feature, threshold, self._size, n_children)
         self._size += n_children
         return self.children(node)
@@ -136,3 +135,7 @@ class Tree:
     def _set(self, node: int, feature: int, threshold: float, first_child: int, n_children: int) -> None:
         self.feature[node], self.threshold[node] = feature, threshold
         self.first_child[node], self.n_children[node] = first_child, n_children
+
+
+def _doubled(array: Any) -> Any:
+    return np.concatenate([array, np.zeros_like(array)])
