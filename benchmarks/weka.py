@@ -1,6 +1,6 @@
 """Our learners, ensembles and selectors beside WEKA's, for accuracy and CPU time.
 
-    python -m benchmarks.weka [accuracy|time] [--only NAME,NAME] [--cap SECONDS] [--cache FILE]
+    python -m benchmarks.weka [accuracy|time] [--only NAME,NAME] [--shuffles N] [--cap SECONDS] [--cache FILE]
 
 Needs a JDK, Debian's `weka` package, and LINKSCENT_DATA for 20 Newsgroups. WEKA runs as an outside program.
 """
@@ -24,7 +24,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from benchmarks.weka_data import Data, example, posts, term_counts
 from classify.registry import ENSEMBLES, LEARNERS, make_selector
@@ -33,8 +33,6 @@ JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 EXAMPLES = Path(os.environ.get("WEKA_EXAMPLES", "/usr/share/doc/weka/examples"))
 TABLES = ("iris", "diabetes", "ionosphere", "glass", "segment-test")
 FOLDS = 10
-SMALL_ROWS, SMALL_SHUFFLES = 250, 5
-"""On a small table, two points are three or four rows, so several shuffles are averaged."""
 TIMED_DOCUMENTS, TIMED_TERMS, LABELLED_DOCUMENTS = 2000, 1000, 200
 REPEAT_SECONDS = 1
 ALLOWED_POINTS = 2
@@ -113,7 +111,7 @@ class Weka:
         return self._known[key]
 
 
-def accuracies(method: str, data: Data, weka: Weka) -> tuple[float, float]:
+def accuracies(method: str, data: Data, weka: Weka, shuffles: int) -> tuple[float, float]:
     """Ours and WEKA's in per cent, on the same folds. A selector is judged by the C4.5 tree that follows it."""
     ours, command = pair(method, data)
     if method in SELECTORS:
@@ -125,7 +123,7 @@ def accuracies(method: str, data: Data, weka: Weka) -> tuple[float, float]:
             np.mean(cross_val_predict(ours, dealt.X, dealt.y, cv=folds) == dealt.y),
             weka.run("accuracy", dealt, FOLDS, command),
         )
-        for dealt in map(data.dealt, range(SMALL_SHUFFLES if len(data.y) < SMALL_ROWS else 1))
+        for dealt in map(data.dealt, range(shuffles))
     ]
     our_mean, their_mean = 100 * np.mean(results, axis=0)
     return our_mean, their_mean
@@ -152,12 +150,12 @@ def print_row(*cells: str) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def compare_accuracy(methods: list[str], groups: list[list[str]], weka: Weka) -> None:
+def compare_accuracy(methods: list[str], groups: list[list[str]], weka: Weka, shuffles: int) -> None:
     sets = [*(example(EXAMPLES, name) for name in TABLES), term_counts(groups[::4], 400, 150)]
     print_row("ours / WEKA, %", *(data.name for data in sets), "mean difference", f"within {ALLOWED_POINTS} or better")
     print_row(*["---"] * (len(sets) + 3))
     for method in methods:
-        results = [accuracies(method, data, weka) for data in sets]
+        results = [accuracies(method, data, weka, shuffles) for data in sets]
         cells = [f"{ours:.1f} / " + (f"{theirs:.1f}" if math.isfinite(theirs) else "-") for ours, theirs in results]
         gaps = np.array([ours - theirs for ours, theirs in results if math.isfinite(theirs)])
         print_row(method, *cells, f"{gaps.mean():+.1f}", f"{(gaps.round(6) >= -ALLOWED_POINTS).sum()} of {len(gaps)}")
@@ -176,10 +174,10 @@ def compare_time(methods: list[str], groups: list[list[str]], weka: Weka) -> Non
 
 
 def main() -> None:
-    comparisons = {"accuracy": compare_accuracy, "time": compare_time}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("measure", nargs="?", choices=comparisons, help="default: both")
+    parser.add_argument("measure", nargs="?", choices=["accuracy", "time"], help="default: both")
     parser.add_argument("--only", type=lambda names: names.split(","), default=METHODS, help=",".join(METHODS))
+    parser.add_argument("--shuffles", type=int, default=1, help="average accuracy over this many deals of the folds")
     parser.add_argument("--cap", type=float, default=30, help="CPU seconds after which a run of WEKA is stopped")
     parser.add_argument("--cache", type=Path, help="a JSON file that keeps WEKA's results between runs")
     options = parser.parse_args()
@@ -190,9 +188,11 @@ def main() -> None:
     groups = [texts for _, texts in sorted(posts(Path(os.environ["LINKSCENT_DATA"], "data/20news.tar.xz")).items())]
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         weka = Weka(Path(scratch), options.cap, options.cache or Path(scratch, "results.json"))
-        for name in [options.measure] if options.measure else comparisons:
-            comparisons[name](options.only, groups, weka)
+        if options.measure != "time":
+            compare_accuracy(options.only, groups, weka, options.shuffles)
             print()
+        if options.measure != "accuracy":
+            compare_time(options.only, groups, weka)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
-"""Naive Bayes: multinomial on text, Gaussian on a table."""
+"""Naive Bayes: multinomial on text, and on a table Gaussian, or Bernoulli for its 0-or-1 columns."""
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.preprocessing import StandardScaler
 
 from classify.arrays import Floats, Ints, Matrix
@@ -31,12 +31,20 @@ class NaiveBayes(WeightedLearner):
         if self.text_:
             self._learn_text(sparse.csr_array(X), y, weights)
         else:
-            self.scaler_ = StandardScaler().fit(dense(X), sample_weight=weights)
-            self.model_ = GaussianNB(var_smoothing=0).fit(self.scaler_.transform(dense(X)), y, weights)
-            self.model_.var_ += VARIANCE_FLOOR
+            self._learn_table(dense(X), y, weights)
+
+    def _learn_table(self, X: Floats, y: Ints, weights: Floats) -> None:
+        self.is_indicator_ = np.isin(X, (0, 1)).all(axis=0)
+        if self.is_indicator_.any():
+            self.indicators_ = BernoulliNB(alpha=self.alpha, binarize=0.5).fit(X[:, self.is_indicator_], y, weights)
+        if not self.is_indicator_.all():
+            measured = X[:, ~self.is_indicator_]
+            self.scaler_ = StandardScaler().fit(measured, sample_weight=weights)
+            self.measures_ = GaussianNB(var_smoothing=0).fit(self.scaler_.transform(measured), y, weights)
+            self.measures_.var_ += VARIANCE_FLOOR
 
     def _learn_text(self, X: Matrix, y: Ints, weights: Floats) -> None:
-        # This is scikit-learn's MultinomialNB, which spends four times as long on checking its input again.
+        # This is scikit-learn's MultinomialNB, which spends most of its time on checking its input again.
         self.signed_ = bool(X.data.min(initial=0) < 0)
         X, lengths = self._counts(X), np.diff(X.indptr)
         n_classes, n_terms = len(self.classes_), X.shape[1]
@@ -47,9 +55,15 @@ class NaiveBayes(WeightedLearner):
         self.coef_ = np.log(smoothed / smoothed.sum(axis=1, keepdims=True)) / unit
 
     def _score(self, X: Matrix) -> Floats:
+        log_priors = np.log(self.priors_)
         if self.text_:
-            return np.asarray(softmax(self._counts(X) @ self.coef_.T + np.log(self.priors_), axis=1))
-        return np.asarray(self.model_.predict_proba(self.scaler_.transform(dense(X))))
+            return np.asarray(softmax(log_priors + self._counts(X) @ self.coef_.T, axis=1))
+        X, evidence = dense(X), []
+        if self.is_indicator_.any():
+            evidence.append(self.indicators_.predict_joint_log_proba(X[:, self.is_indicator_]))
+        if not self.is_indicator_.all():
+            evidence.append(self.measures_.predict_joint_log_proba(self.scaler_.transform(X[:, ~self.is_indicator_])))
+        return np.asarray(softmax(log_priors + sum(joint - log_priors for joint in evidence), axis=1))
 
     def _counts(self, X: Matrix) -> Matrix:
         """A negative value, as from signed hashing, counts as a term of its own."""

@@ -104,6 +104,14 @@ def test_text_may_be_tiny_or_signed(learner, text):
     assert LEARNERS[learner](0).fit(signed[:120], y[:120]).score(signed[120:], y[120:]) > 0.9
 
 
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("learner", ["nb", "knn", "svm", "mlp", "logistic", "id3"])
+def test_a_table_with_many_indicator_columns_is_not_taken_for_text(learner, store, table):
+    X, y = table
+    mixed = store(np.hstack([X, np.eye(40)[np.random.default_rng(0).integers(40, size=len(y))]]))
+    assert LEARNERS[learner](0).fit(mixed[:120], y[:120]).score(mixed[120:], y[120:]) > 0.8
+
+
 def test_knn_gives_an_empty_document_the_priors(text):
     X, y = text
     shares = LEARNERS["knn"]().fit(X[:4], y[:4]).predict_proba(sparse.csr_array((1, X.shape[1])))
