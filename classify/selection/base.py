@@ -16,7 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from classify.arrays import Floats, Ints, Mask, Matrix
-from classify.discrete import MDLDiscretizer
+from classify.discrete import MDLDiscretizer, Tables
 from classify.hef import pearson_scores
 
 Size: TypeAlias = int | Literal["auto"]
@@ -45,6 +45,11 @@ class Training:
         return MDLDiscretizer().fit(self.X, self.y)
 
     @cached_property
+    def presence(self) -> Tables:
+        """Whether each feature is zero or not, by class. It still says something of a term too rare for MDL to cut."""
+        return Tables.count(self.X != 0, np.full(self.n_features, 2), self.y, self.n_classes)
+
+    @cached_property
     def pearson(self) -> Floats:
         return pearson_scores(self.X, self.y)
 
@@ -59,9 +64,9 @@ class Training:
         features = np.flatnonzero(self.bins.n_bins_ > 1)
         return features, sparse.csc_array(self.bins.transform(self.X)[:, features])
 
-    def rank(self, scores: Floats) -> Ints:
-        """Features from best to worst. Rare terms often tie at 0, so Pearson's score breaks ties."""
-        return np.lexsort((-self.pearson, -np.round(scores, TIE_DIGITS)))
+    def rank(self, *scores: Floats) -> Ints:
+        """Features from best to worst. Each further score breaks the ties of those before, and last Pearson's."""
+        return np.lexsort(-np.round([self.pearson, *reversed(scores)], TIE_DIGITS))
 
     def size(self, k: Size, passing: int) -> int:
         """`k`, or for "auto" the number of features that pass the selector's own test, within the bounds."""

@@ -20,11 +20,13 @@ class Ranking(NamedTuple):
     scores: Floats
     passing: int
     """How many features the ranker would keep if left to itself."""
+    tie_breakers: tuple[Floats, ...] = ()
 
 
 def _on_bins(measure: Callable[[Tables], Floats]) -> Callable[[Training], Ranking]:
     def ranker(training: Training) -> Ranking:
-        return Ranking(measure(training.bins.tables_), int((training.bins.n_bins_ > 1).sum()))
+        n_cut = int((training.bins.n_bins_ > 1).sum())
+        return Ranking(measure(training.bins.tables_), n_cut, (measure(training.presence),))
 
     return ranker
 
@@ -87,7 +89,8 @@ class RankSelector(Selector):
     ----------
     ranker : str
         "infogain", "chi2", "gainratio", "su" (symmetrical uncertainty) or "significance", all on MDL bins;
-        or "pearson" or "variation", on the values themselves.
+        or "pearson" or "variation", on the values themselves. Features with no cut score 0, and are then ordered
+        by the same measure on whether they are zero.
     k : int or "auto"
         "auto" keeps the features that MDL cuts at all, whose correlation is significant, or that are in the
         better cluster of variation; at most 1,000.
@@ -102,8 +105,8 @@ class RankSelector(Selector):
         self.k = k
 
     def _select(self, training: Training) -> Ints:
-        self.scores_, passing = RANKERS[check_name("ranker", self.ranker, RANKERS)](training)
-        return training.rank(self.scores_)[: training.size(self.k, passing)]
+        self.scores_, passing, tie_breakers = RANKERS[check_name("ranker", self.ranker, RANKERS)](training)
+        return training.rank(self.scores_, *tie_breakers)[: training.size(self.k, passing)]
 
 
 class PanelSelector(Selector):
