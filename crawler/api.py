@@ -56,7 +56,7 @@ def export_file(
     """`linkscent export`. Returns how many pages, links or sites were written."""
     plan = plan_for(Path(file), None, content, text)
     with _opened(folder) as campaign:
-        return dict(writing.export(campaign, Path(file), plan, Filters(**filters)))
+        return dict(writing.export(campaign, Path(file), plan, Filters(**filters)).counts)
 
 
 def _rows(folder: str | Path, plan: Plan, filters: Filters) -> Iterator[Row]:

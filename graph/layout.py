@@ -18,6 +18,7 @@ from graph.measures import in_degrees, link_sources, out_degrees
 CORE_NODES = 20_000
 """Beyond this many, the best linked are laid out and the others are placed by their neighbours."""
 ROUNDS, SPACING_ROUNDS, PLACING_ROUNDS = 200, 30, 6
+GUESS_STEPS, STEPS_PER_SPREAD = 400, 20
 STRONG_LINKS = 6  # of each node; with all of them a well-linked graph is one ball
 PROFILE_SIZE, PROFILE_STEPS = 24, 3
 PULL, GROUP_PULL, SAME_GROUP = 4.0, 0.12, 4.0
@@ -57,7 +58,7 @@ def _settle(links: sp.csr_array, group: NDArray[np.int64], random: np.random.Gen
     radius = np.sqrt(size)
     springs = _springs(links, group, random)
     starts, ends = link_sources(springs), springs.indices
-    points = _scatter(size, random) * radius
+    points = _first_guess(springs, random) * radius
     velocity = np.zeros(size, np.complex128)
     cells = int(np.clip(2 ** np.ceil(np.log2(radius)), 32, 128))
     for done in np.linspace(0, 1, ROUNDS):
@@ -69,6 +70,20 @@ def _settle(links: sp.csr_array, group: NDArray[np.int64], random: np.random.Gen
         velocity = MOMENTUM * velocity + force * 0.05 * (1.1 - done)
         points += velocity / np.maximum(1, np.abs(velocity) / (0.2 * radius * (1.02 - done)))
     return _spaced(points, random)
+
+
+def _first_guess(springs: sp.csr_array, random: np.random.Generator) -> Points:
+    """Nodes drift to the mean of their neighbours and are spread out again, which sorts out the graph at large."""
+    size = springs.shape[0]
+    joined = sp.csr_array(springs + sp.diags_array(springs.sum(axis=1) / 4 + 1e-9))
+    averaging = sp.diags_array(1 / joined.sum(axis=1)) @ joined
+    xy = random.random((size, 2))
+    for step in range(GUESS_STEPS):
+        xy = averaging @ xy
+        if step % STEPS_PER_SPREAD == STEPS_PER_SPREAD - 1:
+            xy = np.linalg.qr(xy - xy.mean(axis=0))[0]  # or both axes would come to say the same
+            xy = xy.argsort(axis=0, kind="stable").argsort(axis=0) / size - 0.5
+    return np.asarray(1.5 * (xy[:, 0] + 1j * xy[:, 1]) + 0.05 * _scatter(size, random))
 
 
 def _springs(links: sp.csr_array, group: NDArray[np.int64], random: np.random.Generator) -> sp.csr_array:

@@ -23,7 +23,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help="where to write")
     parser.add_argument("--format", metavar="EXT", help="instead of the extension")
 
-    content = parser.add_argument_group("content", "By default pages, unless FILE's name says links, sites or corpus.")
+    content = parser.add_argument_group(
+        "content", "By default pages, unless FILE's name ends in links, sites or corpus."
+    )
     kinds, texts = content.add_mutually_exclusive_group(), content.add_mutually_exclusive_group()
     for group, dest, name, remark in (
         (kinds, "content", "pages", "a row or node for each page"),
@@ -77,6 +79,10 @@ def run(args: argparse.Namespace) -> int:
             written = export(campaign, args.file, plan, filters, args.workers, args.cluster, progress)
     finally:
         signal.signal(signal.SIGTERM, earlier)
-    with_text = " with their text" if plan.text else ""
-    print(f"Wrote {tally(written)}{with_text} to {args.file}", file=sys.stderr if is_stream(args.file) else sys.stdout)
+    lines = [f"Wrote {tally(written.counts)}{' with their text' if plan.text else ''} to {args.file}"]
+    if written.noindex_left_out and args.noindex is None:
+        lines.append(f"Left out {tally({'pages': written.noindex_left_out})} marked noindex; --noindex keeps them.")
+    if written.provisional:
+        lines.append("Some topics are the crawl's first guess. Its end, or `linkscent classify`, gives final ones.")
+    print(*lines, sep="\n", file=sys.stderr if is_stream(args.file) else sys.stdout)
     return 0

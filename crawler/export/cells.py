@@ -3,6 +3,8 @@
 from typing import Any
 
 FORMULA_STARTS = tuple("=+-@\t\r\n＝＋－＠")
+SUSPECT_STARTS = frozenset((*FORMULA_STARTS, " ", "\0"))
+"""Text that starts otherwise needs no second look."""
 
 
 def inert(cell: Any) -> Any:

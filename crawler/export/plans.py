@@ -13,7 +13,7 @@ FORMATS = (*DRAWINGS, *TABLES, *DOCUMENTS, "warc", "npz")
 SYNONYMS = {"ndjson": "jsonl", "jl": "jsonl", "jsonlines": "jsonl", "pq": "parquet", "markdown": "md"}
 COMPRESSED_ALREADY = ("parquet", "zip", "npz")
 HOLDERS = {"pages": FORMATS, "links": TABLES, "sites": (*DRAWINGS, *TABLES), "hosts": (*DRAWINGS, *TABLES)}
-WORDS = {"links": "links", "edges": "links", "sites": "sites", "hosts": "hosts", "pages": "pages", "corpus": "corpus"}
+WORDS = {"links": "links", "edges": "links", "sites": "sites", "corpus": "corpus"}
 
 
 class Plan(NamedTuple):
@@ -34,7 +34,7 @@ def plan_for(path: Path, format: str | None = None, content: str | None = None, 
         raise UserError(f"cannot tell what to write to {path}. End its name in .{', .'.join(FORMATS)}.")
     if name.endswith(".gz") and format in COMPRESSED_ALREADY:
         raise UserError(f"a .{format} file is compressed already. Leave out the .gz.")
-    named = next((WORDS[word] for word in reversed(re.findall("[a-z]+", stem)) if word in WORDS), "pages")
+    named = "pages" if "pages" in stem else WORDS.get(re.split(r"[-_. ]", stem)[-1], "pages")
     if format == "md" or (not (text or content) and named == "corpus" and format in TABLES):
         text = "markdown" if format == "md" else "text"
     elif format in DOCUMENTS:

@@ -52,9 +52,14 @@ class PageTable:
         self.filters = filters.checked(self.classes)
         self._share_columns = [(SHARE + name, name) for name in self.classes]
         self.columns = LEADING | {column: float for column, _ in self._share_columns} | TRAILING
+        self.noindex_left_out, self.provisional = 0, False
 
     def __iter__(self) -> Iterator[Item]:
-        return (item for item in self.unfiltered() if self.filters.keeps(item.row))
+        for item in self.unfiltered():
+            if self.filters.keeps(item.row):
+                yield item
+            elif item.row["noindex"] and self.filters.keeps(item.row | {"noindex": False}):
+                self.noindex_left_out += 1
 
     def unfiltered(self) -> Iterator[Item]:
         yield from self.stored()
@@ -76,7 +81,7 @@ class PageTable:
             shares = msgspec.json.decode(record.shares) or {}
         elif record.first_topic:  # not labelled yet: the steering model's opinion
             topic, confidence, decided_by = record.first_topic, record.first_confidence, "model"
-            shares = {topic: 1.0}
+            shares, self.provisional = {topic: 1.0}, True
         no_share = None if record.number is None else 0.0
         return {
             "url": record.url,

@@ -17,31 +17,32 @@ BUFFER_BYTES = 2**20
 
 def is_stream(path: Path) -> bool:
     """Standard output, a pipe or a device, which cannot be replaced."""
-    return path == STANDARD_OUTPUT or (path.exists() and not path.is_file())
+    inherited = str(path).startswith(("/dev/std", "/dev/fd/"))
+    return path == STANDARD_OUTPUT or inherited or (path.exists() and not path.is_file())
 
 
 @contextmanager
 def saving(path: Path) -> Iterator[IO[bytes]]:
+    """A symbolic link is replaced, not followed: it may have come in a stranger's campaign."""
     if path == STANDARD_OUTPUT:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    final = path if is_stream(path) else path.resolve()
-    draft = path if is_stream(path) else final.with_name(f".linkscent-{token_hex(4)}.part")
+    draft = path if is_stream(path) else path.with_name(f".linkscent-{token_hex(4)}.part")
     try:
-        final.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb", BUFFER_BYTES) as file:
-            if draft != final and final.exists():
-                shutil.copymode(final, draft)
+            if draft != path and path.exists() and not path.is_symlink():
+                shutil.copymode(path, draft)
             yield file
-            if draft != final:
+            if draft != path:
                 file.flush()
                 os.fsync(file.fileno())
-                draft.replace(final)
+                draft.replace(path)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        if draft != final and draft.exists():
+        if draft != path and draft.exists():
             draft.unlink()

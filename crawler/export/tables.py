@@ -8,7 +8,7 @@ from typing import IO
 import msgspec
 
 from crawler.export.batching import batches
-from crawler.export.cells import inert
+from crawler.export.cells import SUSPECT_STARTS, inert
 from crawler.export.rows import Row, Table
 
 ROWS_PER_WRITE = 1_000
@@ -27,8 +27,8 @@ def write_csv(file: IO[bytes], table: Table, about: Row, delimiter: str = ",") -
     try:
         for row in table.rows:
             for name in texts:
-                if row[name]:
-                    row[name] = inert(row[name])
+                if (text := row[name]) and text[0] in SUSPECT_STARTS:
+                    row[name] = inert(text)
             writer.writerow(row.values())
     finally:
         stream.detach()

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
 from crawler.campaign import Campaign
 from crawler.errors import UserError
@@ -37,6 +37,14 @@ TABLE_WRITERS: dict[str, Callable[[IO[bytes], Table, Row], None]] = {
 }
 
 
+class Written(NamedTuple):
+    counts: Counter[str]
+    """Of pages, links or sites."""
+    noindex_left_out: int
+    provisional: bool
+    """Whether some labels are only the steering model's."""
+
+
 def open_crawled(campaign: Campaign | str | Path) -> Campaign:
     """Refuses a campaign that has no database yet, rather than make an empty one."""
     campaign = campaign if isinstance(campaign, Campaign) else Campaign.open(campaign)
@@ -53,8 +61,7 @@ def export(
     workers: int | None = None,
     cluster: str | None = None,
     progress: Callable[[int], None] | None = None,
-) -> Counter[str]:
-    """Returns how many pages, links or sites were written."""
+) -> Written:
     _refuse_campaign_files(campaign, path)
     is_graph = plan.format in (*DRAWINGS, "npz") or plan.content in ("sites", "hosts")
     pages = PageTable(campaign, filters.for_corpus() if plan.text else filters.for_graph() if is_graph else filters)
@@ -70,7 +77,7 @@ def export(
         written[plan.content] = count
 
     with ExitStack() as stack:
-        file = stack.enter_context(saving(path))
+        file = stack.enter_context(saving(path.resolve() if path.is_symlink() and not is_stream(path) else path))
         if plan.gzip and plan.format != "warc":
             zipped = gzip.GzipFile("", "wb", GZIP_LEVEL, file)
             file = cast(IO[bytes], stack.enter_context(io.BufferedWriter(zipped, BUFFER_BYTES)))
@@ -88,7 +95,7 @@ def export(
     if plan.format in WITH_SIDECAR and not is_stream(path):
         with saving(path.with_name(path.name + SIDECAR)) as file:
             file.write(json.dumps(about | {"rows": written[plan.content]}, indent=2).encode() + b"\n")
-    return written
+    return Written(written, pages.noindex_left_out, pages.provisional)
 
 
 def open_graph(stack: ExitStack, pages: PageTable, content: str) -> "LinkGraph":

@@ -23,8 +23,10 @@ def job(html, style="txt", content_type="text/html"):
 
 
 @pytest.mark.parametrize("style", ["txt", "markdown"])
-def test_the_text_is_trafilaturas(style):
-    html = f"<html><body><nav><a href=/>Menu</a></nav><article><h2>Owls</h2><p>{STORY} <b>barn</b></p></article>"
+@pytest.mark.parametrize("paragraphs", [1, 4])
+def test_the_text_is_trafilaturas(style, paragraphs):
+    story = "".join(f"<p>{prose(n, length=150)} <b>barn</b></p>" for n in range(paragraphs))
+    html = f"<html><body><nav><a href=/>Menu</a></nav><article><h2>Owls</h2>{story}</article>"
     found = extract(*job(html, style))
     assert found["text"] == trafilatura.extract(html, output_format=style)
     assert ("## Owls" in found["text"], "Menu" in found["text"]) == (style == "markdown", False)

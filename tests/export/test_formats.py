@@ -151,9 +151,18 @@ def test_a_warc_passes_its_check_and_holds_the_bytes_that_were_served(export, si
         assert (int(length), hashlib.sha256(body).hexdigest()) == (len(body), row["sha256"])
 
 
-def test_a_corpus_has_text_and_no_noindex_page(export, short):
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [("birds-links.csv", "source"), ("Sites.csv", "site"), ("pages_and_links.csv", "url"), ("backlinks.csv", "url")],
+)
+def test_a_files_name_says_what_it_holds(export, name, first):
+    assert export(name).read_text().startswith(f"{first},")
+
+
+def test_a_corpus_has_text_and_no_noindex_page(export, short, capsys):
     rows = {short(row["url"]): row for row in lines(export("corpus.jsonl"))}
     assert rows.keys() == PAGES - {"/hidden"}
+    assert "Left out 1 page marked noindex" in capsys.readouterr().out
     assert (rows["/owl"]["date"], rows["/owl"]["author"], rows["/owl"]["language"]) == (
         "2020-05-17",
         "Field Desk",
