@@ -18,8 +18,9 @@ from classify.selection.swarm import minimise
 CANDIDATES = 200
 SIZE_PENALTY = 0.01
 """Keeping every candidate costs as much as this error rate."""
+JUDGED_ROWS = 5_000
 EVIDENCE_CELLS = 2**22
-"""Rows are sampled so that candidates times rows times classes stays under this."""
+"""Fewer rows are judged if candidates times rows times classes would pass this."""
 
 
 class FireflySelector(Selector):
@@ -99,7 +100,7 @@ def _entropy_cost(bins: MDLDiscretizer) -> Callable[[Mask], Floats]:
 def _bayes_cost(bins: MDLDiscretizer, X: Matrix, y: Ints, rng: np.random.RandomState) -> Callable[[Mask], Floats]:
     """Naive Bayes adds one term a feature, so a whole swarm is judged by a single matrix product."""
     n_classes, n_features = len(bins.classes_), X.shape[1]
-    rows = rng.permutation(len(y))[: max(EVIDENCE_CELLS // (n_features * n_classes), 1)]
+    rows = rng.permutation(len(y))[: np.clip(EVIDENCE_CELLS // (n_features * n_classes), 1, JUDGED_ROWS)]
     codes = sparse.csr_array(bins.transform(X[rows])).toarray()
     own = np.eye(n_classes)[y[rows]]
     others = np.bincount(y) - own
