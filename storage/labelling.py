@@ -59,6 +59,8 @@ class LinkArrays(NamedTuple):
 
 def link_chunks(database: Database, index: PageIndex) -> Iterator[LinkArrays]:
     """The links among the pages of `index`. All the links of one source are in one chunk."""
+    if not len(index.keys):
+        return
     # One string a page, parsed by numpy, is several times faster than one Python row a link.
     target, count, place = (cast(column, Text) for column in (links.c.target, links.c.count, links.c.place))
     listed = func.aggregate_strings(target + " " + count + " " + place, " ")
@@ -87,8 +89,7 @@ def link_arrays(database: Database, index: PageIndex) -> LinkArrays:
     >>> link_arrays(database, PageIndex(database, page_keys(database)))  # doctest: +SKIP
     """
     empty = LinkArrays(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.uint8))
-    chunks = link_chunks(database, index) if len(index.keys) else ()
-    return LinkArrays(*(np.concatenate(parts) for parts in zip(empty, *chunks, strict=True)))
+    return LinkArrays(*(np.concatenate(parts) for parts in zip(empty, *link_chunks(database, index), strict=True)))
 
 
 def page_keys(database: Database) -> NDArray[np.int64]:
