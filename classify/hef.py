@@ -43,7 +43,7 @@ def pearson_scores(X: Any, y: ArrayLike) -> NDArray[np.float64]:
         covariance = X.T @ (classes == number).astype(np.float64) / rows - share * mean
         total += np.abs(covariance) * np.sqrt(share / (1 - share))
     varies = variance > ROUNDING * mean_square
-    return np.divide(total, np.sqrt(np.abs(variance)), out=np.zeros_like(total), where=varies)
+    return np.asarray(np.divide(total, np.sqrt(np.abs(variance)), out=np.zeros_like(total), where=varies))
 
 
 class HEFWeighting(TransformerMixin, BaseEstimator):

@@ -27,7 +27,7 @@ def in_degrees(links: sp.csr_array) -> NDArray[np.intp]:
 
 def out_degrees(links: sp.csr_array) -> NDArray[Any]:
     """How many distinct pages each page links to."""
-    return np.diff(links.indptr)
+    return np.diff(np.asarray(links.indptr))
 
 
 def link_sources(links: sp.csr_array) -> NDArray[np.int32]:

@@ -117,7 +117,7 @@ def stored_pages(database: Database) -> Iterator[Rows]:
 
 def packed_terms(database: Database, numbers: Iterable[int]) -> dict[int, bytes]:
     query = select(features.c.number, features.c.terms)
-    return {number: terms for number, terms in rows_for(database, query, features.c.number, numbers)}
+    return {row.number: row.terms for row in rows_for(database, query, features.c.number, numbers)}
 
 
 def packed_cues(database: Database) -> Iterator[Rows]:
