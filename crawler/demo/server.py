@@ -1,0 +1,23 @@
+"""The demo's site on loopback."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+
+from crawler.demo.site import Site
+from crawler.review.loopback import ADDRESS, HTML, TEXT, Handler, serving
+
+
+@contextmanager
+def serving_site(site: Site, port: int) -> Iterator[str]:
+    """Gives the site's origin."""
+
+    class Pages(Handler):
+        def do_GET(self) -> None:
+            if page := site.pages.get(self.path):
+                self.reply(HTTPStatus.OK, HTML, page())
+            else:
+                self.reply(HTTPStatus.NOT_FOUND, TEXT, "Not found\n")
+
+    with serving(Pages, port) as taken:
+        yield f"http://{ADDRESS}:{taken}"

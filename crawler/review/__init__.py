@@ -1,0 +1,1 @@
+"""A local page for correcting labels, and for measuring how good they are."""

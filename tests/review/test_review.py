@@ -1,0 +1,135 @@
+import http.client
+import json
+from urllib.parse import urlsplit
+
+import pytest
+from scipy.stats import binomtest
+
+from crawler.cli import main
+from crawler.errors import UserError
+from crawler.report.document import write_report
+from crawler.review.audit import Precision, saved_precision
+from crawler.review.server import serving_review
+from crawler.review.session import Auditing, Correcting
+from tests.report.rigs import HOSTILE, empty_campaign, small_campaign, small_pages, store, watched
+
+JSON = {"Content-Type": "application/json"}
+
+
+def answer_all(session, answer, most=1_000):
+    offered = []
+    while len(offered) < most and (page := session.state()["page"]):
+        session.answer(page["key"], answer(page))
+        offered.append(page["url"])
+    return offered
+
+
+def request(url, method, path, headers, body=None):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc)
+    connection.request(method, path, body, headers)
+    with connection.getresponse() as response:
+        return response.status, response.read()
+
+
+def test_a_doubtful_leader_comes_first(tmp_path):
+    pages = [{**page, "confidence": 0.55} if "fish" in page["url"] else page for page in small_pages()]
+    assert Correcting(small_campaign(tmp_path, pages)).state()["page"]["url"] == "http://fish.test/0"
+
+
+def test_every_page_is_offered_once_but_for_the_users_own(tmp_path):
+    campaign = small_campaign(tmp_path)
+    campaign.labels_path.write_text("url,topic\nhttp://fish.test/0,fish\nhttp://elsewhere.test/,moths\n")
+    session = Correcting(campaign)
+    assert session.classes == ["birds", "fish", "moths", "other"]
+    offered = answer_all(session, lambda page: None)
+    assert sorted(offered) == sorted({page["url"] for page in small_pages()} - {"http://fish.test/0"})
+    assert len(campaign.labels().items) == 2
+
+
+def test_an_answer_for_another_page_or_class_is_refused(tmp_path):
+    campaign = small_campaign(tmp_path)
+    session = Correcting(campaign)
+    with pytest.raises(UserError, match="another tab"):
+        session.answer("1", "birds")
+    with pytest.raises(UserError, match="not one of"):
+        session.answer(session.state()["page"]["key"], "cats")
+    assert not campaign.labels_path.exists()
+
+
+def test_there_must_be_pages(tmp_path, capsys):
+    empty_campaign(tmp_path)
+    assert main(["review", str(tmp_path)]) == 1
+    assert "no pages to review" in capsys.readouterr().err
+
+
+def test_labels_by_keyboard_with_undo(tmp_path, browser):
+    campaign = small_campaign(tmp_path, [{**page, "title": HOSTILE, "text": HOSTILE} for page in small_pages(2)])
+    with serving_review(Correcting(campaign)) as url, watched(browser, url) as page:
+        first = page.inner_text("#address a")
+        assert page.text_content("#title") == page.text_content("#text").strip().splitlines()[-1] == HOSTILE
+        page.keyboard.press("2")
+        page.wait_for_selector("text=1 label added")
+        second = page.inner_text("#address a")
+        page.keyboard.press("0")
+        page.wait_for_selector("text=2 labels added")
+        assert campaign.labels_path.read_text() == f"url,topic\n{first},fish\n{second},other\n"
+        page.keyboard.press("u")
+        page.wait_for_selector("text=1 label added")
+        assert page.inner_text("#address a") == second
+        assert campaign.labels_path.read_text() == f"url,topic\n{first},fish\n"
+
+
+def test_only_its_own_page_may_use_the_server(tmp_path):
+    campaign = small_campaign(tmp_path)
+    session = Correcting(campaign)
+    body = json.dumps({"key": session.state()["page"]["key"], "topic": "fish"})
+    with serving_review(session) as url:
+        assert urlsplit(url).hostname == "127.0.0.1"
+        own = urlsplit(url).path
+        assert request(url, "GET", "/", {})[0] == 403
+        assert request(url, "GET", own, {"Host": "rebound.test"})[0] == 403
+        for path, headers in [
+            ("/answer", JSON),
+            ("/guess/answer", JSON),
+            (f"{own}answer", {"Content-Type": "text/plain"}),
+            (f"{own}answer", JSON | {"Origin": "http://other.test"}),
+            (f"{own}answer", JSON | {"Origin": "http://127.0.0.1:1"}),
+            (f"{own}answer", JSON | {"Host": "rebound.test", "Origin": "http://rebound.test"}),
+        ]:
+            assert request(url, "POST", path, headers, body)[0] == 403
+        assert request(url, "POST", f"{own}answer", JSON, "{")[0] == 400
+        assert not campaign.labels_path.exists()
+        assert request(url, "POST", f"{own}answer", JSON, body)[0] == 200
+    assert len(campaign.labels().items) == 1
+
+
+@pytest.mark.parametrize(("right", "judged"), [(0, 5), (45, 50), (12, 12), (1, 1)])
+def test_the_interval_is_wilsons(right, judged):
+    expected = binomtest(right, judged).proportion_ci(method="wilson")
+    assert Precision(right, judged, 0, 99, "", 0).interval == pytest.approx(tuple(expected), abs=1e-6)
+
+
+def test_an_audit_goes_on_across_sittings_and_reaches_the_report(tmp_path):
+    campaign = small_campaign(tmp_path)
+    truth = {"http://fish.test/3": "other", "http://fish.test/4": "birds", "http://birds.test/5": None}
+    sittings = [
+        answer_all(Auditing(campaign), lambda page: truth.get(page["url"], page["topic"]), most) for most in (7, 99)
+    ]
+    assert sorted(sittings[0] + sittings[1]) == sorted(p["url"] for p in small_pages() if p["topic"] != "other")
+    assert not campaign.labels_path.exists()
+    report = write_report(campaign).read_text()
+    assert "Precision 89% (95% interval 69% to 97%): 17 right of 19 judged and 1 skipped" in report
+    assert "corpus has changed" not in report
+    store(campaign, [{"url": "http://fish.test/new", "title": "New", "text": "trout", "topic": "fish"}])
+    assert "corpus has changed" in write_report(campaign).read_text()
+    assert answer_all(Auditing(campaign), lambda page: "fish") == ["http://fish.test/new"]
+    assert saved_precision(campaign.database()).judged == 20
+
+
+def test_an_audit_answer_can_be_undone(tmp_path):
+    campaign = small_campaign(tmp_path)
+    session = Auditing(campaign)
+    offered = answer_all(session, lambda page: "other", 2)
+    session.undo()
+    assert session.state()["page"]["url"] == offered[1]
+    assert saved_precision(campaign.database()).judged == 1
