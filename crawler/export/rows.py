@@ -25,7 +25,7 @@ TRAILING |= {"content_type": str, "bytes": int, "sha256": str, "in_degree": int,
 TRAILING |= {"pagerank": float, "purpose": float}
 
 # Reading a field by name costs several times less on a named tuple than on a database row.
-_named: Any = namedtuple("Record", reading.FIELDS)._make
+_named: Any = namedtuple("Record", reading.FIELDS)._make  # type: ignore[attr-defined]
 
 
 class Table(NamedTuple):

@@ -49,11 +49,11 @@ class SavedPages:
         return Capture(url, time, headers={"content-type": content_type}, body=body)
 
     def other_spellings(self) -> Iterator[Capture]:
-        """A mirror keeps `/docs/` as docs/index.html and `/owl` as owl.html, and does not say if it was https."""
+        """A mirror keeps `/docs/` as docs/index.html and `/owl` as owl.html, and forgets scheme and escapes."""
         for url in self._by_path:
             stem, dot, extension = url.rpartition(".")
             bare = [stem, *spellings(stem)] if dot + extension in HTML_SUFFIXES else []
-            for other in dict.fromkeys([*spellings(url), *bare]):
+            for other in dict.fromkeys([*spellings(url), *bare, url.replace("&", "%26").replace("+", "%2B")]):
                 yield Capture(other, None, Outcome.ALIAS, detail=url, target=url, guess=True)
 
     def _url_from_path(self, parts: Sequence[str], in_class_folder: bool) -> str:

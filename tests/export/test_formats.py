@@ -13,7 +13,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 import crawler
 from crawler.cli import main
-from tests.loopback import run
+from tests.loopback import page, run, wait_until
 
 REQUIRED = {"url", "outcome", "title", "topic", "confidence", "decided_by", "role", "share_birds", "fetched_at"}
 EDGES = {
@@ -224,3 +224,18 @@ def test_an_interrupted_export_leaves_the_earlier_file(export, crawled, tmp_path
 def test_a_campaign_never_crawled_is_told_so(project, capsys):
     assert main(["export", str(project.configure("http://127.0.0.1:1/").folder), "-"]) == 1
     assert "no pages yet" in capsys.readouterr().err
+
+
+def test_a_running_crawl_exports_what_it_has(serve, project, export, capsys):
+    site = serve()
+    site.routes = {"/": page("Owls", "/owl"), "/owl": page("Owl", "/", "/slow"), "/slow": site.hang}
+    with project.configure(f"{site.url}/").start("--quiet") as crawl:
+        try:
+            wait_until(lambda: "/slow" in site.paths and len(project.rows()) == 2)
+            graph = nx.read_graphml(export("g.graphml", folder=project.folder))
+            assert crawl.poll() is None
+        finally:
+            crawl.kill()
+    assert graph.number_of_edges() == 2
+    assert (graph.nodes[f"{site.url}/"]["topic"], graph.nodes[f"{site.url}/"]["decided_by"]) == ("birds", "model")
+    assert "first guess" in capsys.readouterr().out
