@@ -17,7 +17,7 @@ from graph.trust import NO_CLASS, Vouching, follow
 Mode = Literal["auto", "paper", "weighted", "off"]
 
 LEADER_QUANTILE = 0.9
-AUTO_QUANTILES = (0.9, 0.8, 0.65, 0.5)
+AUTO_QUANTILES = (0.8, 0.65, 0.5)
 AUTO_TH2 = (0, 1)
 LEADER_BONUS = 0.5  # Algorithm 2 weighs a leader 1.5 and the page itself 1
 
@@ -101,6 +101,7 @@ def decide(
         trusted = _agreement(votes, shares)
     by_graph = votes.any(axis=1)
     shares[by_graph], routes[by_graph], confidence[by_graph] = votes[by_graph], Route.GRAPH, trusted[by_graph]
+    roles[by_graph & ~leading] = Role.FOLLOWER
     leaders = with_values(deciding, deciding.data * by_graph[link_sources(deciding)])
     return Decisions(shares, confidence, roles, routes, leaders, th1, th2)
 
@@ -116,7 +117,7 @@ def _equal_shares(deciding: sp.csr_array, classes: NDArray[np.intp], class_count
 
 
 def _agreement(votes: NDArray[np.float32], probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
-    """A share is no probability. This is how often the model expects a follower with such a share to have that class."""
+    """A share is no probability. This is how often the model expects followers with such a share to agree."""
     top = votes.max(axis=1, initial=0)
     judged = np.flatnonzero((top > 0) & probabilities.any(axis=1))
     if not len(judged):

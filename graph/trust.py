@@ -19,9 +19,11 @@ NO_CLASS = -1
 TRUST = 0.5
 PRIOR_FOLLOWERS = 2.0
 """Each leader starts with so many imagined followers of the usual classes, so that two real ones prove little."""
-ACCEPTED_LOSS = 0.003
-"""Of accuracy over all pages, as the model expects it. The true loss is less, since the graph is often the one right."""
-STRENGTHS = np.arange(12, 0.9, -0.25)
+ACCEPTED_LOSS, ACCEPTED_LOSS_A_PAGE = 0.0025, 0.015
+"""Of accuracy, as the model expects it: over all pages, and over those that the graph decides."""
+MOST_WITNESSES = 2.5
+"""The leaders of one page are far from independent: however many, they weigh as this many."""
+STRENGTHS = np.arange(12, 0.9, -0.125)
 """The cuts that are tried, in log odds. They are coarse, so that no one page's prediction moves the cut."""
 SITE_WIDE_SHARE, SITE_WIDE_PAGES = 0.6, 20
 LINKS_AT_ONCE = 2**23
@@ -81,49 +83,54 @@ class Following(NamedTuple):
     confidence: NDArray[np.float32]
 
 
-class _Opinion(NamedTuple):
+class _Hearing(NamedTuple):
     """What each page's leaders say of it."""
 
-    classes: NDArray[np.intp]
-    strength: NDArray[np.float32]
-    trusted_links: NDArray[np.float64]
-    """To trusted leaders of that class; `contrary_links` is to trusted leaders of others."""
-    contrary_links: NDArray[np.float64]
+    lift: NDArray[np.float32]
+    """Pages by classes: the weighted sum of the log of how much commoner a class is among a leader's followers."""
+    weight: NDArray[np.float32]
+    heard: sp.csr_array
+    """The links to those leaders; `trusted` has those to the trusted ones."""
+    trusted: sp.csr_array
+
+    def verdict(self, prior: NDArray[np.float32]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """The likeliest class, and its log odds over the next."""
+        witnesses = np.minimum(np.sqrt(np.diff(self.heard.indptr)), MOST_WITNESSES)
+        evidence = self.lift * (witnesses / np.maximum(self.weight, 1e-9))[:, None] + np.log(prior)
+        best = np.sort(evidence, axis=1)[:, -2:]  # with one class, the odds are even
+        return evidence.argmax(axis=1), (best[:, -1] - best[:, 0]).astype(np.float32)
 
 
 class _Standing:
-    """For each link to a possible leader, the classes of that leader's other followers."""
+    """The classes of each leader's followers."""
 
-    def __init__(self, links: sp.csr_array, probabilities: NDArray[np.float32], vouching: Vouching) -> None:
-        self.links, self.sources, self._probabilities = links, link_sources(links), probabilities
-        known = probabilities.any(axis=1)
+    def __init__(self, links: sp.csr_array, probabilities: NDArray[np.float32], weights: NDArray[np.float32]) -> None:
+        self._links, self._probabilities, self._weights = links, probabilities, weights
+        self._sources, known = link_sources(links), probabilities.any(axis=1)
         self.classes = np.where(known, probabilities.argmax(axis=1), NO_CLASS)
-        self._prior = (probabilities.sum(axis=0) + 1) / (known.sum() + probabilities.shape[1])
-        self._weights = vouching.weights(links)
-        self._followers = sp.csr_array((self._weights, links.indices, links.indptr), links.shape).T @ probabilities
-        self._followers += PRIOR_FOLLOWERS * self._prior + probabilities
+        self.prior = (probabilities.sum(axis=0) + 1) / np.float32(known.sum() + probabilities.shape[1])
+        self._followers = sp.csr_array((weights, links.indices, links.indptr), links.shape).T @ probabilities
+        self._followers += PRIOR_FOLLOWERS * self.prior + probabilities
+        self._say = 1 / np.sqrt(in_degrees(links) + 1)  # a leader that everyone follows says little
 
-    def hear(self, leading: NDArray[np.bool_], asking: NDArray[np.bool_]) -> tuple[_Opinion, NDArray[np.intp]]:
-        """The opinions of the asking pages' leaders, and the links to those leaders."""
-        size, class_count = self._probabilities.shape
-        heard = np.flatnonzero((leading & (self.classes != NO_CLASS))[self.links.indices] & asking[self.sources])
-        evidence, trusted = np.zeros((size, class_count), np.float32), [heard[:0]]
-        for chunk in np.array_split(heard, 1 + len(heard) * class_count // LINKS_AT_ONCE):
-            pages, leaders = self.sources[chunk], self.links.indices[chunk]
+    def hear(self, leading: NDArray[np.bool_], asking: NDArray[np.bool_]) -> _Hearing:
+        links, (size, class_count) = self._links, self._probabilities.shape
+        heard = (leading & (self.classes != NO_CLASS))[links.indices] & asking[self._sources]
+        lift, weight, trusted = np.zeros((size, class_count), np.float32), np.zeros(size, np.float32), heard.copy()
+        for chunk in np.array_split(np.flatnonzero(heard), 1 + heard.sum() * class_count // LINKS_AT_ONCE):
+            pages, leaders = self._sources[chunk], links.indices[chunk]
             others = self._followers[leaders] - self._weights[chunk, None] * self._probabilities[pages]
             others /= others.sum(axis=1, keepdims=True)
-            own = others[np.arange(len(chunk)), self.classes[leaders]]
-            trusted.append(chunk[own > np.maximum(TRUST, self._prior[self.classes[leaders]])])
-            for number, odds in enumerate(np.log(np.maximum(others, 1e-6) / self._prior).T):
-                evidence[:, number] += np.bincount(pages, odds, size)
-        # Leaders of one page are far from independent witnesses.
-        evidence /= np.sqrt(np.maximum(np.bincount(self.sources[heard], minlength=size), 1))[:, None]
-        evidence += np.log(self._prior) / 2
-        classes, links = evidence.argmax(axis=1), np.concatenate(trusted)
-        best = np.sort(evidence, axis=1)[:, -2:]
-        agrees = self.classes[self.links.indices[links]] == classes[self.sources[links]]
-        counts = (np.bincount(self.sources[links], self.links.data[links] * which, size) for which in (agrees, ~agrees))
-        return _Opinion(classes, best[:, -1] - best[:, 0], *counts), heard
+            own = self.classes[leaders]
+            trusted[chunk] = others[np.arange(len(chunk)), own] > np.maximum(TRUST, self.prior[own])
+            weight += np.bincount(pages, self._say[leaders], size)
+            for number, odds in enumerate(np.log(np.maximum(others, 1e-6) / self.prior).T):
+                lift[:, number] += np.bincount(pages, odds * self._say[leaders], size)
+        return _Hearing(lift, weight, with_values(links, links.data * heard), with_values(links, links.data * trusted))
+
+    def agreeing(self, links: sp.csr_array, classes: NDArray[np.intp]) -> sp.csr_array:
+        """The links to leaders of their source's class."""
+        return with_values(links, links.data * (self.classes[links.indices] == classes[link_sources(links)]))
 
 
 def follow(
@@ -136,40 +143,33 @@ def follow(
     vouching: Vouching,
 ) -> Following:
     """With the thresholds that let the graph decide most pages."""
-    size, class_count = probabilities.shape
-    content = vouching.content_links(links)
-    standing = _Standing(with_values(content, content.data * (inbound > min(th1_choices))[content.indices]), probabilities, vouching)
-    judged = probabilities.any(axis=1)
-    best = None
+    content, judged = vouching.content_links(links), probabilities.any(axis=1)
+    standing = _Standing(content, probabilities, vouching.weights(content))
+    rows, most = np.arange(len(judged)), -1
     for th1 in th1_choices:
-        leading = inbound > th1
-        opinion, heard = standing.hear(leading, ~leading | ~judged)
-        expected = probabilities[np.arange(size), opinion.classes]
+        hearing = standing.hear(inbound > th1, (inbound <= th1) | ~judged)
+        classes, strength = hearing.verdict(standing.prior)
+        deciding, expected = standing.agreeing(hearing.heard, classes), probabilities[rows, classes]
+        led = np.diff(deciding.indptr) > 0
+        # A page without text has nothing to lose, so it follows its leaders however weakly they point.
+        blank = ~judged & led & (hearing.heard.sum(axis=1) > min(th2_choices))
+        agreeing, loss = standing.agreeing(hearing.trusted, classes).sum(axis=1), probabilities.max(axis=1) - expected
         for th2 in th2_choices:
-            eligible = judged & (opinion.trusted_links > th2) & (opinion.contrary_links == 0)
-            loss = probabilities.max(axis=1) - expected
-            decided = _affordable(opinion.strength, eligible, loss, ACCEPTED_LOSS * judged.sum()) & ~labelled
-            if best is None or decided.sum() > best[0].sum():
-                best = decided, th1, th2, opinion, heard, expected, ~leading & judged
-    assert best is not None
-    decided, th1, th2, opinion, heard, expected, witnesses = best
-    agreeing = heard[standing.classes[standing.links.indices[heard]] == opinion.classes[standing.sources[heard]]]
-    values = np.zeros(standing.links.nnz, np.float32)
-    values[agreeing] = 1
-    deciding = with_values(standing.links, values)
-    led = np.diff(deciding.indptr) > 0
-    # A page without text has nothing to lose, so it follows its leaders however weakly they point.
-    outbound = np.bincount(standing.sources[heard], standing.links.data[heard], size)
-    decided |= ~judged & led & (outbound > (th2 if len(th2_choices) == 1 else 0))
-    votes = (decided[:, None] & (opinion.classes[:, None] == np.arange(class_count))).astype(np.float32)
-    return Following(th1, th2, votes, deciding, _confidence(opinion.strength, expected, witnesses & led))
+            eligible = judged & (agreeing > th2) & (agreeing == hearing.trusted.sum(axis=1))
+            decided = blank | (_affordable(strength, eligible, loss, ACCEPTED_LOSS * judged.sum()) & ~labelled)
+            if decided.sum() > most:
+                votes = decided[:, None] & (classes[:, None] == np.arange(probabilities.shape[1]))
+                confidence = _confidence(strength, expected, judged & led)
+                most, best = decided.sum(), Following(th1, th2, votes.astype(np.float32), deciding, confidence)
+    return best
 
 
 def _affordable(
     strength: NDArray[np.float32], eligible: NDArray[np.bool_], loss: NDArray[np.float32], allowance: float
 ) -> NDArray[np.bool_]:
     strengths, losses = strength[eligible], loss[eligible]
-    cuts = [cut for cut in STRENGTHS if losses[strengths >= cut].sum() <= allowance]
+    costs = ((cut, losses[strengths >= cut]) for cut in STRENGTHS)
+    cuts = [cut for cut, lost in costs if lost.sum() <= min(allowance, ACCEPTED_LOSS_A_PAGE * len(lost))]
     return eligible & (strength >= min(cuts, default=np.inf))
 
 

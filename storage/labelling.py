@@ -132,3 +132,10 @@ def replace_labels(database: Database, chunks: Iterable[Sequence[dict[str, Any]]
         connection.execute(delete(labels))
         for chunk in chunks:
             connection.execute(labels.insert(), chunk)
+
+
+def labelled_pages(database: Database, keys: Iterable[int]) -> dict[int, Row[*tuple[Any, ...]]]:
+    """By key, for those that have been labelled: id, number, url, title, words, topic, decided_by and leaders."""
+    query = select(*pages.c["id", "number", "title", "words"], urls.c.url, *labels.c["topic", "decided_by", "leaders"])
+    joined = pages.join(urls, urls.c.id == pages.c.id).join(labels, labels.c.number == pages.c.number)
+    return {row.id: row for row in rows_for(database, query.select_from(joined), pages.c.id, keys)}

@@ -8,12 +8,12 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
+from classify.hef import HEF_WEIGHT
 from classify.text import TERM_BITS, Terms, Zone, url_words
+from classify.text.stems import stem_ids
 from classify.text.tokens import Tokens
-from classify.text.words import stem_ids
 
 WIDTH = 2**TERM_BITS
-HEF_WEIGHT = 1.5  # the LIOBC paper's Algorithm 2
 HIGH_END = Zone.TITLE | Zone.META | Zone.HEADING | Zone.CAPTION | Zone.IMAGE | Zone.LINK
 TAGS = {"title": Zone.TITLE, "heading": Zone.HEADING, "bold": Zone.BOLD, "list": Zone.LIST, "anchor": Zone.LINK}
 """The five of James Raj et al. (2016)."""
@@ -38,7 +38,9 @@ def count_blocks(pages: Pages, kind: str = "hef") -> Blocks:
     """`kind` is "hef" for everything, "words" for plain counts, or "tags" for the five tagged zones."""
     terms, size = pages.terms, len(pages.terms)
     rows = _row_numbers([len(page.ids) for page in terms])
-    ids, counts, zones = (np.concatenate([getattr(page, part) for page in terms]) for part in ("ids", "counts", "zones"))
+    ids, counts, zones = (
+        np.concatenate([getattr(page, part) for page in terms]) for part in ("ids", "counts", "zones")
+    )
 
     def zone(flags: Zone, values: NDArray[np.float32] | None = None) -> sp.csr_array:
         chosen = np.flatnonzero(zones & np.uint16(flags))

@@ -43,5 +43,13 @@ class Calibration(NamedTuple):
             weights = weights - step / max(1.0, np.abs(step[1:]).max(), 2 * abs(step[0]) / weights[0])
         return cls(max(float(weights[0]), LEAST_SLOPE), weights[1:])
 
+    def towards(self, scores: Floats) -> "Calibration":
+        """For a learner that takes all classes as equally common: offsets from the scores of the crawl at large.
+
+        Only half the way, since the crawl may hold pages of no class.
+        """
+        shares = softmax(self.slope * scores).mean(axis=0)
+        return Calibration(self.slope, np.log(shares + 1 / len(scores)) / 2)
+
     def __call__(self, scores: Floats) -> Floats:
         return softmax(self.slope * scores + self.offsets)

@@ -81,7 +81,9 @@ class PageFeatures:
     def learn(cls, blocks: Blocks, sites: NDArray[np.int64], weighted: bool = True) -> Self:
         """No labels are used. Without `weighted`, the features stay counts, for a weighting that comes later."""
         templated = TEMPLATED if weighted else ()
-        learned = {name: Vocabulary.learn(counts, sites if name in templated else None) for name, counts in blocks.items()}
+        learned = {
+            name: Vocabulary.learn(counts, sites if name in templated else None) for name, counts in blocks.items()
+        }
         return cls(learned, weighted)
 
     def transform(self, blocks: Blocks, sites: NDArray[np.int64]) -> sp.csr_array:
@@ -89,13 +91,18 @@ class PageFeatures:
         parts = [vocabulary.weigh(blocks[name], sites, lengths[name]) for name, vocabulary in self.vocabularies.items()]
         matrix = sp.hstack(parts, format="csr")
         if self.weighted:
-            squares = sum((np.diff(part.indptr) > 0) * (size or 0) ** 2 for part, size in zip(parts, lengths.values(), strict=True))
+            squares = sum(
+                (np.diff(part.indptr) > 0) * (size or 0) ** 2
+                for part, size in zip(parts, lengths.values(), strict=True)
+            )
             matrix.data *= np.repeat((1 / np.sqrt(squares + 1e-12)).astype(np.float32), np.diff(matrix.indptr))
         return matrix
 
     def arrays(self) -> dict[str, Any]:
         parts = ("ids", "rarity", "boilerplate")
-        arrays = {f"{name} {part}": getattr(learned, part) for name, learned in self.vocabularies.items() for part in parts}
+        arrays = {
+            f"{name} {part}": getattr(learned, part) for name, learned in self.vocabularies.items() for part in parts
+        }
         return arrays | {"blocks": np.array(list(self.vocabularies)), "weighted": self.weighted}
 
     @classmethod

@@ -14,10 +14,14 @@ from classify.pages.calibration import Calibration, Floats
 FOLDS = 3
 FOLDS_FOR_FEW, FEW_ROWS = 10, 300
 TUNING_ROWS, CALIBRATION_ROWS = 900, 3_000
-MAIN_SETTINGS = {"svm": ("C", (1.0, 0.3, 3.0)), "nb": ("alpha", (0.3, 0.03, 1.0)), "logistic": ("C", (30.0, 3.0, 300.0))}
+MAIN_SETTINGS = {
+    "svm": ("C", (1.0, 0.3, 3.0)),
+    "nb": ("alpha", (0.3, 0.03, 1.0)),
+    "logistic": ("C", (30.0, 3.0, 300.0)),
+}
 """The first value stands unless another is clearly better. kNN chooses its own k."""
 KEPT_SHARES = (0.8, 0.3, 0.05)
-"""Of the features that the training pages have, for the selectors `hef`."""
+"""Of the features that the training pages have, for the selector `hef`."""
 MOST_FOR_TREES = 2_000
 VECTOR_LEARNERS = ("svm", "knn", "nb", "logistic")
 LOG_ODDS_PER_MARGIN = 5.0
@@ -36,17 +40,23 @@ class Setting(NamedTuple):
 class Fitted:
     """One fit. The default method is kept as weights, so that it predicts with one product and is stored as arrays."""
 
-    def __init__(self, X: sp.csr_array, y: Classes, class_count: int, method: Method, setting: Setting, seed: int) -> None:
+    def __init__(
+        self, X: sp.csr_array, y: Classes, class_count: int, method: Method, setting: Setting, seed: int
+    ) -> None:
         self.class_count, self.present = class_count, np.unique(y)
-        self.columns = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]))
+        used = np.zeros(X.shape[1], np.bool_)
+        used[X.indices] = True
+        self.columns, renumbered = np.flatnonzero(used), np.cumsum(used, dtype=np.int32) - 1
+        shape = (X.shape[0], len(self.columns))
+        rows = sp.csr_array((X.data.astype(np.float64), renumbered.take(X.indices), X.indptr), shape=shape)
         if method.selector == "hef" and not method.weighting:
             from classify.hef import PearsonSelector
 
             most = len(self.columns) if method.learner in VECTOR_LEARNERS else MOST_FOR_TREES
             k = max(1, min(round(setting.kept * len(self.columns)), most))
-            self.columns = np.intersect1d(PearsonSelector(k, seed).fit(X, y).ranking_[:k], self.columns)
+            kept = np.sort(PearsonSelector(k, seed).fit(rows, y).ranking_[:k])
+            self.columns, rows = self.columns[kept], rows[:, kept]
             method = method._replace(selector="none")
-        rows = X[:, self.columns].astype(np.float64)
         self.weights: NDArray[np.float32] | None = None
         """Features, and last the intercept, by classes."""
         if method == Method("none", "svm"):
@@ -75,7 +85,9 @@ class Fitted:
         if self.weights is not None:
             return linear_scores(X, self.weights)
         scores = np.full((X.shape[0], self.class_count), ABSENT)
-        scores[:, self.present] = np.log(self.pipeline.predict_proba(X[:, self.columns].astype(np.float64)) + LEAST_PROBABILITY)
+        scores[:, self.present] = np.log(
+            self.pipeline.predict_proba(X[:, self.columns].astype(np.float64)) + LEAST_PROBABILITY
+        )
         return scores
 
 
@@ -103,6 +115,11 @@ class Learner:
         self._training, self._fitted = (X, y), self._fit(X, y, self.setting)
         self._weights, self.kept = self._fitted.weights, len(self._fitted.columns)
         return self
+
+    def adapt(self, X: sp.csr_array) -> None:
+        """To how common each class is among these unlabelled pages."""
+        if self._weights is not None and X.shape[0] >= FEW_ROWS:
+            self.calibration = self.calibration.towards(self.scores(X))
 
     def scores(self, X: sp.csr_array) -> Floats:
         return self._fitted.scores(X) if self._weights is None else linear_scores(X, self._weights)

@@ -66,20 +66,20 @@ def read_seeds(path: Path) -> Usable[str]:
     return parse_seeds(((row.line, _cell(row, column)) for row in rows[1:]), f"{path.name}, line")
 
 
-def read_labels(path: Path, topics: Iterable[str] = ()) -> Usable[Label]:
+def read_labels(path: Path, topics: Iterable[str] = (), columns: tuple[str, ...] = TOPIC_COLUMNS) -> Usable[Label]:
     """A table with the columns `url` and `topic`. Class names that differ only in case are one class."""
-    rows = parse_table(read_text(path), URL_COLUMNS + TOPIC_COLUMNS).rows
+    rows = parse_table(read_text(path), URL_COLUMNS + columns).rows
     labels: Usable[Label] = Usable()
     if not rows:
         return labels
-    url_column, topic_column = _column(rows[0], URL_COLUMNS), _column(rows[0], TOPIC_COLUMNS)
+    url_column, topic_column = _column(rows[0], URL_COLUMNS), _column(rows[0], columns)
     width = len(rows[0].cells)
     if url_column is not None and topic_column is not None:
         rows = rows[1:]
     elif len(rows[0].cells) == 2 and typed_url(rows[0].cells[0]):
         url_column, topic_column = 0, 1
     else:
-        raise UserError(f"{path}, line {rows[0].line}: expected the header `url,topic`, but found {rows[0].cells[:6]}")
+        raise UserError(f"{path}, line {rows[0].line}: expected the header `url,{columns[0]}`: {rows[0].cells[:6]}")
     spelling = {_folded(name): name for name in topics}
     seen: dict[int, Label] = {}
     conflicts = []
@@ -91,7 +91,7 @@ def read_labels(path: Path, topics: Iterable[str] = ()) -> Usable[Label]:
             raise UserError(f"{path}, line {row.line}: more cells than columns. Put quotes round a URL with a comma.")
         url = typed_url(address)
         if not (url and topic):
-            fault = "has no topic" if url else "is not a web address"
+            fault = f"has no {columns[0]}" if url else "is not a web address"
             labels.problems.append(f"{path.name}, line {row.line}: {address[:80]!r} {fault}; skipped")
             continue
         label = Label(url, spelling.setdefault(_folded(topic), " ".join(topic.split())), row.line)

@@ -43,8 +43,10 @@ def check_config(values: Mapping[str, Any]) -> Config:
     _check_topics(config)
     _check_crawl(config.crawl)
     for key in ("preset", "weighting", "selector", "learner", "ensemble"):
-        if (name := getattr(config.classify, key)) is not None:
-            _check_choice(f"classify.{key}", name, getattr(names, f"{key.upper()}S"))
+        try:
+            names.resolve(**{key: getattr(config.classify, key)})
+        except ValueError as error:
+            raise UserError(f"`classify.{key}`: {error}") from None
     return config
 
 

@@ -146,16 +146,16 @@ class Process:
 
 
 async def main() -> None:
-    await Process().run()
+    """Exits without tidying up: all is committed, and freeing a large queue takes seconds."""
+    try:
+        await Process().run()
+    except asyncio.CancelledError:
+        pass
+    except Exception:  # noqa: BLE001 - shown before the socket closes, since Scrapy's process then ends this one
+        traceback.print_exc()
+    sys.stderr.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    try:
-        uvloop.run(main())
-    except asyncio.CancelledError:
-        pass
-    except Exception:  # noqa: BLE001 - shown, and turned into the exit status
-        traceback.print_exc()
-        os._exit(1)
-    sys.stderr.flush()
-    os._exit(0)  # all is committed, and freeing a large queue takes seconds
+    uvloop.run(main())

@@ -23,7 +23,7 @@ def label_once(campaign: Campaign) -> None:
     try:
         with campaign.lock() if database.shared else nullcontext():
             if not (database.shared and database.note(LABELLED) == state):
-                label_campaign(campaign, database)
+                label_campaign(campaign)
                 database.set_note(LABELLED, state)
     except InUseError:
         return

@@ -30,7 +30,7 @@ DOCS = Path(__file__).parents[2] / "docs"
         ('[crawl]\nallow_networks = ["lan"]', "`crawl.allow_networks`: 'lan' is no network"),
         ('[crawl]\ndeny_patterns = ["("]', "`crawl.deny_patterns`"),
         ('[crawl]\ncontact = "a\\r\\nX-Evil: 1"', "`crawl.contact`"),
-        ('[classify]\nlearner = "svn"', "`classify.learner` cannot be 'svn'. Choose from svm"),
+        ('[classify]\nlearner = "svn"', "`classify.learner`: unknown learner 'svn' (did you mean 'svm'?)"),
         ('[topics.birds]\nkeywords = "owl"', "`topics.birds.keywords` must be a list"),
         ("[topics.birds]", "`topics.birds` is empty"),
         ('[topics.other]\nkeywords = ["a"]', "cannot be called 'other'"),

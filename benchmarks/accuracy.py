@@ -1,0 +1,149 @@
+"""How good the labels are, through `linkscent crawl` and `linkscent classify`.
+
+    python -m benchmarks.accuracy FOLDER [default] [table] [blank] [paper] [keywords]
+
+Each site is crawled once into FOLDER. A fold writes its labels file and classifies again, so no scored page's label
+is ever in the campaign. The tasks and the baseline are in testweb/tasks.py.
+"""
+
+import csv
+import json
+import lzma
+import random
+import re
+import sys
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+from sklearn.metrics import f1_score
+
+from benchmarks.crawls import LINKSCENT, TOPICS, campaign_for, report, timed
+from benchmarks.testweb import tasks, testweb
+from classify.evaluation.metrics import purity
+from crawler.campaign import Campaign
+from crawler.campaign.creation import create
+from crawler.export.rows import page_rows
+
+LEARNERS, MODES = ("svm", "knn", "nb"), ("off", "auto", "weighted", "paper")
+WIKI_5 = {"Science", "Geography", "People", "History", "Everyday_life"}
+
+
+def crawled(site: str, folder: Path) -> list[str]:
+    """Every page of the site is a seed. Returns their URLs."""
+    if not (folder / "crawl.db").exists():
+        with testweb.serving(site, folder / "web") as pages:
+            limits = {"max_pages": len(pages), "delay": 0.0, "per_host": 16}
+            create(
+                folder,
+                {"seeds": [page["url"] for page in pages], "topics": {"any": {"keywords": ["the"]}}, "crawl": limits},
+            )
+            timed(LINKSCENT, "crawl", folder)
+    return [page["url"] for page in testweb.truth(folder / "web")]
+
+
+def rows_of(folder: Path) -> dict[str, dict]:
+    campaign = Campaign.open(folder)
+    with campaign.database():
+        return {row["url"]: row for row in page_rows(campaign)}
+
+
+def labelled(
+    folder: Path, task: tasks.Task, site: str | None = None, **settings: str
+) -> tuple[list[str], list[dict], float]:
+    """The true class and the row of each scored page of each fold, and the longest time that a fold took."""
+    name, classes, folds = task
+    urls, truth, rows, seconds = crawled(site or name, folder), [], [], []
+    create(folder, {"labels": "labels.csv", "classify": settings})
+    for known, scored in folds:
+        with (folder / "labels.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([("url", "topic"), *((urls[i], classes[i]) for i in known)])
+        seconds.append(timed(LINKSCENT, "classify", folder).seconds)
+        found = rows_of(folder)
+        truth += [classes[i] for i in scored]
+        rows += [found[urls[i]] for i in scored]
+    return truth, rows, max(seconds)
+
+
+def figures(truth: list[str], rows: list[dict]) -> dict[str, float]:
+    given = np.array([row["topic"] or "" for row in rows])
+    right, confidence = given == truth, np.array([row["confidence"] or 0 for row in rows])
+    bins = np.minimum(confidence * 10, 9).astype(int)
+    return {
+        "accuracy": round(right.mean(), 4),
+        "macro_f1": round(f1_score(truth, given, labels=sorted(set(truth)), average="macro"), 3),
+        "purity": round(purity(truth, given), 3),
+        "calibration_error": round(np.abs(np.bincount(bins, confidence - right)).sum() / len(rows), 3),
+        "non_leaders_by_graph": round(mean(row["decided_by"] == "graph" for row in rows if row["role"] != "leader"), 3),
+    }
+
+
+def table(folder: Path, learners: tuple[str, ...] = LEARNERS, modes: tuple[str, ...] = MODES) -> None:
+    for name, make in tasks.TASKS.items():
+        task = make()
+        for learner in learners:
+            for mode in modes:
+                truth, rows, seconds = labelled(folder / task[0], task, learner=learner, liobc=mode)
+                right = np.array([row["topic"] for row in rows]) == truth
+                if mode == "off":
+                    before = right
+                changes = {"corrected": int((right & ~before).sum()), "spoiled": int((before & ~right).sum())}
+                report(f"{name} {learner} {mode}", **figures(truth, rows), **changes, seconds=seconds)
+
+
+def default(folder: Path) -> None:
+    table(folder, ("svm",), ("off", "auto"))
+
+
+def blank(folder: Path) -> None:
+    """A tenth of wiki's pages lose all their text, title and anchors included, and keep their links."""
+    _, classes, folds = tasks.TASKS["wiki-7"]()
+    never_labelled = sorted(set.intersection(*(set(scored) for _, scored in folds)))
+    blanked = set(random.Random(0).sample(never_labelled, len(folds[0][1]) // 10))
+    folder.mkdir(exist_ok=True)
+    with lzma.open(site := folder / "blank.jsonl.xz", "wt", preset=0) as file:
+        for number, page in enumerate(testweb.load("wiki")):
+            if number in blanked:
+                page["html"] = "<body>" + "".join(f"{tag}</a>" for tag in re.findall("<a href[^>]*>", page["html"]))
+            print(json.dumps(page), file=file)
+    truth, rows, _ = labelled(
+        folder / "blank", ("wiki", classes, [(known, sorted(blanked)) for known, _ in folds]), str(site)
+    )
+    report("wiki-7, pages without text", **figures(truth, rows))
+
+
+def paper(folder: Path) -> None:
+    """The LIOBC paper's experiment: plain word counts against HEF weighting and selection."""
+    for name, names in (("five", WIKI_5), ("seven", tasks.WIKI_7)):
+        task = tasks.few_labels("wiki", names, 20)
+        for learner in LEARNERS:
+            plain = {"preset": "ensembles", "selector": "none", "ensemble": "none", "weighting": "none"}
+            arms = {"word counts": plain, "all features": {"selector": "none"}, "HEF selection": {}}
+            for arm, settings in arms.items():
+                found = figures(*labelled(folder / "wiki", task, learner=learner, liobc="off", **settings)[:2])
+                report(f"{name} classes {learner}, {arm}", accuracy=found["accuracy"], purity=found["purity"])
+
+
+def keywords(folder: Path) -> None:
+    """F1 of the exported topic from keywords and seeds alone, after three times the topic's size and after the whole site."""
+    scores = {"three times": {}, "whole site": {}}
+    with testweb.serving("wiki", folder / "web") as pages:
+        for name, task in TOPICS.items():
+            wanted = {page["url"] for page in pages if testweb.on_topic(page["labels"].split("|"), task["label"])}
+            for size, budget in (("three times", 3 * task["reachable"]), ("whole site", len(pages))):
+                settings = {"max_pages": budget, "delay": 0, "per_host": 10, "concurrency": 10}
+                timed(LINKSCENT, "crawl", campaign := campaign_for(folder / "keywords" / name, task, pages, **settings))
+                rows = rows_of(campaign)
+                scores[size][name] = round(
+                    f1_score([url in wanted for url in rows], [row["topic"] == "topic" for row in rows.values()]), 3
+                )
+    for size, each in scores.items():
+        report(f"keywords, {size}", mean_f1=round(mean(each.values()), 3), each=each)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (default, table, blank, paper, keywords)}
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
+        sys.exit(__doc__)
+    for part in sys.argv[2:] or ["default"]:
+        parts[part](Path(sys.argv[1]))

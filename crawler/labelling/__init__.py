@@ -1,0 +1,22 @@
+"""The final labels: stored pages and links, then a model, then LIOBC.
+
+The names here load on first use, so that `status` and `explain` need not import scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from crawler.labelling.labeller import label_campaign
+    from crawler.labelling.reasons import explain_label, explain_labels
+    from crawler.labelling.reuse import TrainedModel
+    from crawler.labelling.trials import cross_validate
+
+__all__ = ["TrainedModel", "cross_validate", "explain_label", "explain_labels", "label_campaign"]
+_MODULES = dict(zip(__all__, ("reuse", "trials", "reasons", "reasons", "labeller"), strict=True))
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,126 @@
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graph import liobc, roles
+from graph.measures import link_matrix, pagerank
+
+BIRD, FISH = {"bird": 0.97, "fish": 0.03}, {"bird": 0.03, "fish": 0.97}
+MODES = ["auto", "paper", "weighted", "off"]
+
+
+@pytest.fixture
+def small():
+    web = nx.MultiDiGraph([("twice", "owl"), ("twice", "owl"), ("both", "owl"), ("both", "cod"), ("once", "cod")])
+    web.add_edges_from([("owl", "owl"), ("lonely", "once")])
+    return web, {"owl": BIRD, "cod": FISH, "twice": FISH, "both": FISH, "once": BIRD}
+
+
+def test_the_papers_three_cases(small):
+    found = liobc(*small, mode="paper", th1=1, th2=1)
+    assert {node: (page.role, page.decided_by) for node, page in found.items()} == {
+        "owl": ("leader", "model"),
+        "cod": ("leader", "model"),
+        "twice": ("follower", "graph"),
+        "both": ("follower", "graph"),
+        "once": ("independent", "model"),
+        "lonely": ("independent", "none"),
+    }
+    assert (found["twice"].shares, found["twice"].leaders) == ({"bird": 1.0}, ["owl"])
+    assert found["both"].shares == {"bird": 0.5, "fish": 0.5}
+    assert (found["once"].topic, found["lonely"].topic) == ("bird", None)
+
+
+def test_inbound_counts_distinct_other_pages(small):
+    assert "leader" not in roles(small[0], th1=2).values()
+
+
+def test_weighted_flips_only_close_calls(small):
+    web, predictions = small
+    for own, topic in (({"bird": 0.45, "fish": 0.55}, "bird"), (FISH, "fish")):
+        found = liobc(web, predictions | {"twice": own}, mode="weighted", th1=1, th2=1)["twice"]
+        assert (found.topic, found.decided_by) == (topic, "model")
+
+
+def communities(size=12):
+    """Each class follows its own leader, and everything follows "news", which is a bird."""
+    web, predictions = nx.DiGraph(), {"owl": BIRD, "cod": FISH, "news": BIRD}
+    for leader, guess in (("owl", BIRD), ("cod", FISH)):
+        for number in range(size):
+            web.add_edges_from([(f"{leader}{number}", leader), (f"{leader}{number}", "news")])
+            predictions[f"{leader}{number}"] = guess
+    return web, predictions
+
+
+def test_auto_trusts_only_leaders_whose_followers_agree():
+    web, predictions = communities()
+    web.add_edges_from([("reader", "news"), ("blank", "cod")])
+    found = liobc(web, predictions | {"reader": FISH})
+    assert (found["cod3"].decided_by, found["cod3"].leaders) == ("graph", ["cod"])
+    assert (found["reader"].topic, found["reader"].decided_by) == ("fish", "model")
+    assert (found["blank"].topic, found["blank"].decided_by) == ("fish", "graph")
+    assert liobc(web, predictions | {"reader": FISH}, mode="paper", th1=5)["reader"].topic == "bird"
+
+
+def test_auto_stands_back_where_links_join_unlike_pages():
+    web = nx.DiGraph([(f"student{number}", f"course{number % 3}") for number in range(30)])
+    found = liobc(web, {node: BIRD if "student" in node else FISH for node in web})
+    assert {page.decided_by for page in found.values()} == {"model"}
+
+
+def test_a_pages_own_prediction_has_no_part_in_the_graphs_route():
+    web, predictions = communities(300)
+    found = [liobc(web, predictions | {"cod0": own})["cod0"] for own in (BIRD, FISH)]
+    assert [(page.topic, page.decided_by) for page in found] == [("fish", "graph")] * 2
+
+
+@pytest.mark.parametrize("farm", [{"site": "farm"}, {"duplicate_of": "owl0"}])
+def test_a_link_farm_makes_no_trusted_leader(farm):
+    web, predictions = communities()
+    for number in range(15):
+        web.add_node(f"spam{number}", **farm)
+        web.add_edge(f"spam{number}", "target")
+        predictions[f"spam{number}"] = BIRD
+    web.add_edges_from((f"passer{number}", "target") for number in range(3))
+    found = liobc(web, predictions | {"target": BIRD} | {f"passer{number}": FISH for number in range(3)})
+    assert not any("target" in page.leaders for page in found.values())
+
+
+def test_undirected_graphs_and_unknown_nodes_are_refused():
+    with pytest.raises(ValueError, match="directed"):
+        liobc(nx.Graph(), {})
+    with pytest.raises(ValueError, match="not in the graph"):
+        liobc(nx.DiGraph(), {"owl": BIRD})
+
+
+NODES = st.integers(0, 11)
+
+
+@given(
+    st.lists(st.tuples(NODES, NODES), max_size=60),
+    st.dictionaries(NODES, st.sampled_from([BIRD, FISH, {"bird": 1.0}])),
+    st.dictionaries(NODES, st.sampled_from(["bird", "fish"]), max_size=3),
+    st.sampled_from(MODES),
+)
+def test_labels_win_and_shares_add_up(edges, predictions, labels, mode):
+    web = nx.MultiDiGraph(edges)
+    web.add_nodes_from(range(12))
+    for node, page in liobc(web, predictions, labels, mode=mode).items():
+        assert (page.decided_by == "label") == (node in labels)
+        assert page.topic == labels.get(node, page.topic)
+        assert sum(page.shares.values()) == pytest.approx(page.decided_by != "none")
+        assert 0 <= page.confidence <= 1.000001
+        assert bool(page.leaders) == (page.decided_by == "graph")
+
+
+def test_an_empty_graph():
+    assert liobc(nx.DiGraph(), {}) == {}
+
+
+def test_pagerank_matches_networkx():
+    web = nx.gnp_random_graph(40, 0.08, seed=1, directed=True)
+    sources, targets = np.array(web.edges).T
+    ranks = pagerank(link_matrix(sources, targets, np.ones(len(sources)), 40))
+    assert ranks == pytest.approx([nx.pagerank(web, tol=1e-10)[node] for node in range(40)], abs=1e-6)
