@@ -77,7 +77,7 @@ def evaluate(
     keys, tasks, work = [], [], 0
     for number, dataset in enumerate(datasets):
         sharing = defaultdict(list)
-        for method in _distinct(dataset, methods):
+        for method in dict.fromkeys(_completed(dataset, methods)):
             sharing[method.weighting, method.selector].append(method)
         rows = replace(dataset, feature_names=None)  # workers have no use for the names
         for fold in _folds_of(dataset, folds, random_state):
@@ -94,7 +94,7 @@ def evaluate(
     return [
         _pool(dataset.name, method, trials[number, method])
         for number, dataset in enumerate(datasets)
-        for method in _distinct(dataset, methods)
+        for method in _completed(dataset, methods)
     ]
 
 
@@ -106,9 +106,8 @@ def run_tasks(tasks: Sequence[Any], n_jobs: int, progress: Progress | None = Non
         yield outcome
 
 
-def _distinct(dataset: Dataset, methods: Iterable[Method]) -> list[Method]:
-    named = (method.checked()._replace(weighting=method.weighting or dataset.weighting) for method in methods)
-    return list(dict.fromkeys(named))
+def _completed(dataset: Dataset, methods: Iterable[Method]) -> list[Method]:
+    return [method.checked()._replace(weighting=method.weighting or dataset.weighting) for method in methods]
 
 
 def _folds_of(dataset: Dataset, folds: int | Sequence[Fold], random_state: int) -> Sequence[Fold]:

@@ -46,7 +46,7 @@ class Documents:
             table = PurposeFeatures().transform(sections(*document.response) for document in self.documents)
             return Dataset(self.name, table, self.labels, FEATURE_NAMES, self.sites)
         blocks = self._blocks(features or "hef")
-        dropped = term_ids(" ".join(ENGLISH_STOP_WORDS), "en") if features in ("words", "tags") else []
+        dropped = term_ids(" ".join(ENGLISH_STOP_WORDS) if features in ("words", "tags") else "", "en")
         ids = {tag: np.setdiff1d(block.indices, dropped) for tag, block in blocks.items()}
         X = sparse.hstack([blocks[tag][:, ids[tag]] for tag in blocks], format="csr", dtype=np.float64)
         if not X.nnz:

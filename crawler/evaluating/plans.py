@@ -1,21 +1,28 @@
 """From the names on the command line to the methods to try on each kind of data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from classify.evaluation import Result
 from classify.names import PRESET_FEATURES, Method, resolve
+from crawler.campaign.config import ClassifySettings
 
 Names = Sequence[str | None]
 UNSET: Names = (None,)
 
 
-class Outcome(NamedTuple):
-    result: Result
+class Choice(NamedTuple):
+    method: Method
+    preset: str | None = None
     features: str | None = None
-    """What was read from each document, if not the default."""
+    """What to read from each document, if not the default."""
+
+
+class Outcome(NamedTuple):
+    choice: Choice
+    result: Result
     model: str = ""
     """The fitted model in words, if it was asked for."""
 
@@ -31,25 +38,28 @@ class Plan:
     weightings: Names = UNSET
     features: str | None = None
 
-    def choices(self) -> list[tuple[str | None, ...]]:
-        """Each as the arguments of `classify.names.resolve`."""
-        return list(product(self.presets, self.selectors, self.learners, self.ensembles, self.weightings))
-
-    def for_text(self) -> dict[str | None, list[Method]]:
-        """The methods, by the features that they read from a document."""
-        methods: dict[str | None, list[Method]] = {}
-        for preset, selector, learner, ensemble, weighting in self.choices():
+    def for_text(self) -> Iterator[Choice]:
+        for preset, *names in self._combinations():
             features = self.features or PRESET_FEATURES.get(preset or "")
-            make = _for_table if features == "purpose" else resolve
-            methods.setdefault(features, []).append(make(preset, selector, learner, ensemble, weighting))
-        return methods
+            yield Choice((_for_table if features == "purpose" else resolve)(preset, *names), preset, features)
 
-    def for_table(self) -> dict[str | None, list[Method]]:
-        return {None: [_for_table(*choice) for choice in self.choices()]}
+    def for_table(self) -> Iterator[Choice]:
+        return (Choice(_for_table(preset, *names), preset) for preset, *names in self._combinations())
+
+    def within(self, settings: ClassifySettings) -> Self:
+        """With a campaign's own settings for whatever is not named. A preset sets them all aside."""
+        if any(self.presets):
+            return self
+        keys = ("preset", "selector", "learner", "ensemble", "weighting")
+        own = {f"{key}s": [getattr(settings, key)] for key in keys if not any(getattr(self, f"{key}s"))}
+        return replace(self, **own)  # type: ignore[arg-type]
+
+    def _combinations(self) -> Iterator[tuple[str | None, ...]]:
+        return product(self.presets, self.selectors, self.learners, self.ensembles, self.weightings)
 
 
 def _for_table(
     preset: str | None, selector: str | None, learner: str | None, ensemble: str | None, weighting: str | None
 ) -> Method:
     """Term weighting and HEF take large values for important ones, so a table has them only if they are asked for."""
-    return resolve(preset, selector or (None if preset else "none"), learner, ensemble, weighting or "none")
+    return resolve(preset, selector or (None if preset else "none"), learner, ensemble)._replace(weighting=weighting)

@@ -11,12 +11,12 @@ from rich.cells import cell_len
 from classify.evaluation import Comparison, Result, Scores, compare
 from classify.evaluation.comparison import summarise
 from classify.names import Method
-from crawler.evaluating.plans import Outcome
+from crawler.evaluating.plans import Choice, Outcome
 from crawler.reading.document import tidy
 
 MEASURES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1", "purity": "purity"}
 TEST_NAMES = {"anova": "ANOVA F", "mood": "Mood's median chi-square", "kruskal": "Kruskal-Wallis H"}
-NAME_COLUMNS = (*Method._fields, "features")
+NAME_COLUMNS = ("preset", *Method._fields, "features")
 WIDEST_CONFUSION = 30
 NAMED_CONFUSION = 8
 CELL_CHARACTERS = 60
@@ -27,7 +27,8 @@ def as_json(outcome: Outcome) -> dict[str, Any]:
     return {
         "data": result.dataset,
         **result.method._asdict(),
-        "features": outcome.features,
+        "preset": outcome.choice.preset,
+        "features": outcome.choice.features,
         **_scores_json(result.scores),
         **({"without_graph": _scores_json(result.without_graph)} if result.without_graph else {}),
         "folds": result.folds,
@@ -43,17 +44,17 @@ def report(outcomes: Sequence[Outcome]) -> str:
     """The details for one data set; for several, the means and the tests of significance. The best come first."""
     accuracies = defaultdict(list)
     for outcome in outcomes:
-        accuracies[outcome.result.method, outcome.features].append(outcome.result.scores.accuracy)
+        accuracies[outcome.choice].append(outcome.result.scores.accuracy)
     ranked = dict(sorted(accuracies.items(), key=lambda entry: (-len(entry[1]), -fmean(entry[1]))))
     results = [outcome.result for outcome in outcomes]
     if len({result.dataset for result in results}) == 1:
         blocks = list(_details(outcomes))
     else:
         blocks = [_by_data(results), _means(ranked), *map(_comparison, compare(results))]
-    for result, _, model in outcomes:
+    for _, result, model in outcomes:
         if model:
             blocks += [f"{_title(result.method)}, fitted on all of {tidy(result.dataset)}:", model]
-    return "\n\n".join([*blocks, _advice(*next(iter(ranked)), tried=len(ranked))])
+    return "\n\n".join([*blocks, _advice(next(iter(ranked)), tried=len(ranked))])
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int) -> str:
@@ -82,22 +83,23 @@ def _details(ranked: Sequence[Outcome]) -> Iterator[str]:
     )
     rows = [
         {
-            **_names(result.method, features),
+            **_names(choice._replace(method=result.method)),
             **{head: f"{getattr(result.scores, name):.3f}" for name, head in MEASURES.items()},
             "without graph": f"{result.without_graph.accuracy:.3f}" if result.without_graph else "",
             "kept": f"{result.kept:,.0f}" if result.kept else "",
             "seconds": f"{result.seconds:.2f}",
             "balance": f"{result.balance_ratio:.1f}",
         }
-        for result, features, _ in ranked
+        for choice, result, _ in ranked
     ]
     yield _method_table(rows)
     yield f"{'The best, by' if len(ranked) > 1 else 'By'} true class (rows) and predicted class (columns):"
     yield _confusion(best.scores)
 
 
-def _names(method: Method, features: str | None) -> dict[str, str]:
-    return {key: name or "" for key, name in zip(NAME_COLUMNS, (*method, features), strict=True)}
+def _names(choice: Choice) -> dict[str, str]:
+    names = (choice.preset, *choice.method, choice.features)
+    return {key: name or "" for key, name in zip(NAME_COLUMNS, names, strict=True)}
 
 
 def _method_table(rows: list[dict[str, str]]) -> str:
@@ -127,10 +129,10 @@ def _by_data(results: Sequence[Result]) -> str:
     return table(["data", "its best method", "accuracy"], rows, left=2)
 
 
-def _means(accuracies: dict[tuple[Method, str | None], list[float]]) -> str:
+def _means(accuracies: dict[Choice, list[float]]) -> str:
     levels = {choice: summarise(values) for choice, values in accuracies.items()}
     rows = [
-        {**_names(*choice), "mean accuracy": f"{mean:.3f}", "standard error": f"{error:.3f}", "data sets": str(runs)}
+        {**_names(choice), "mean accuracy": f"{mean:.3f}", "standard error": f"{error:.3f}", "data sets": str(runs)}
         for choice, (mean, error, _, runs) in levels.items()
     ]
     return _method_table(rows)
@@ -149,7 +151,7 @@ def _title(method: Method) -> str:
     return " + ".join(name for name in (method.weighting, *method[:3]) if name not in (None, "none"))
 
 
-def _advice(winner: Method, features: str | None, tried: int) -> str:
+def _advice(winner: Choice, tried: int) -> str:
     caution = f"The best of {tried} scores a little higher here than it will on new data.\n" if tried > 1 else ""
-    keys = "\n".join(f'{key} = "{name}"' for key, name in winner._asdict().items() if name is not None)
-    return f"{caution}To use it in a campaign, put this in campaign.toml:\n\n[classify]\n{keys}"
+    keys = "\n".join(f'{key} = "{name}"' for key, name in _names(winner).items() if name and key != "features")
+    return f"{caution}To use it in a campaign, make these the method's keys in campaign.toml:\n\n[classify]\n{keys}"

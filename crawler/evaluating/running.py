@@ -2,9 +2,10 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from joblib import parallel_config
@@ -13,13 +14,15 @@ from rich.progress import Progress as ProgressBar
 
 from classify.evaluation import Dataset, evaluate
 from classify.evaluation.grid import Progress
-from classify.names import Method
+from crawler.campaign.folder import CONFIG_FILE, Campaign
 from crawler.errors import UserError
 from crawler.evaluating.loading import load
 from crawler.evaluating.models import describe
-from crawler.evaluating.plans import Outcome, Plan
+from crawler.evaluating.plans import Choice, Outcome, Plan
 from crawler.evaluating.source import Reading
 from crawler.reading.document import tidy
+
+OWN_WORDS = "This reads the labelled pages' own words. The scores above also use URLs and links."
 
 
 def note(message: str) -> None:
@@ -38,34 +41,54 @@ class Run:
 
     def on(self, paths: Sequence[Path]) -> list[Outcome]:
         """By path, and then best first. Every file is read before any work starts, so a bad one stops it early."""
-        grids: dict[tuple[str | None, tuple[Method, ...]], list[Dataset]] = defaultdict(list)
+        campaigns, grids = [], defaultdict(list)
         for path in paths:
+            if path.name == CONFIG_FILE or (path / CONFIG_FILE).is_file():
+                campaigns.append(self._campaign(path))
+                continue
             source = load(path, self.reading)
             if self.plan.features and not source.is_text:
                 raise UserError(f"--features chooses what to read from documents, but {path} is a table")
-            for features, methods in (self.plan.for_text() if source.is_text else self.plan.for_table()).items():
-                grids[features, tuple(methods)].append(source.dataset(features, named=self.show))
+            for features, choices in _by_features(self.plan.for_text() if source.is_text else self.plan.for_table()):
+                grids[choices].append(source.dataset(features, named=self.show))
         outcomes: list[Outcome] = []
         try:
             with self._workers() as n_jobs, _progress_bar() as progress:
-                for (features, shared), datasets in grids.items():
-                    outcomes += self._on_datasets(datasets, shared, features, n_jobs, progress)
+                for campaign in campaigns:
+                    outcomes += self._on_campaign(campaign, n_jobs, progress)
+                for choices, datasets in grids.items():
+                    outcomes += self._on_datasets(datasets, choices, n_jobs, progress)
         except ValueError as error:  # how the libraries refuse data
             raise UserError(tidy(str(error))) from None
-        order = {str(path): number for number, path in enumerate(paths)}
+        order = {str(path.parent if path.name == CONFIG_FILE else path): number for number, path in enumerate(paths)}
         return sorted(outcomes, key=lambda outcome: (order[outcome.result.dataset], -outcome.result.scores.accuracy))
 
+    def _campaign(self, path: Path) -> Campaign:
+        if self.plan.features:
+            raise UserError(f"--features is not for a campaign such as {path}, whose features follow its --preset")
+        return Campaign.open(path)
+
+    def _on_campaign(self, campaign: Campaign, n_jobs: int | None, progress: Progress) -> Iterator[Outcome]:
+        from crawler.evaluating.campaigns import labelled_pages
+        from crawler.labelling.labeller import kind_of
+        from crawler.labelling.trials import cross_validate
+
+        seed = campaign.config.classify.seed if self.seed is None else self.seed
+        for features, choices in _by_features(self.plan.within(campaign.config.classify).for_text()):
+            methods, read = [choice.method for choice in choices], features and kind_of(features)
+            results = cross_validate(campaign, methods, read, self.folds, self.reading.by_site, seed, n_jobs, progress)
+            pages = labelled_pages(campaign).dataset(read, named=True) if self.show else None
+            for choice, result in zip(choices, results, strict=True):
+                model = f"{OWN_WORDS}\n\n{describe(pages, choice.method, seed)}" if pages else ""
+                yield Outcome(choice._replace(features=read), result, model)
+
     def _on_datasets(
-        self,
-        datasets: Sequence[Dataset],
-        methods: Sequence[Method],
-        features: str | None,
-        n_jobs: int | None,
-        progress: Progress,
+        self, datasets: Sequence[Dataset], choices: Sequence[Choice], n_jobs: int | None, progress: Progress
     ) -> Iterator[Outcome]:
-        seed, by_name = self.seed or 0, {dataset.name: dataset for dataset in datasets}
-        for result in evaluate(datasets, methods, self.folds, seed, n_jobs, progress):
-            yield Outcome(result, features, describe(by_name[result.dataset], result.method, seed) if self.show else "")
+        seed = self.seed or 0
+        results = evaluate(datasets, [choice.method for choice in choices], self.folds, seed, n_jobs, progress)
+        for (dataset, choice), result in zip(product(datasets, choices), results, strict=True):
+            yield Outcome(choice, result, describe(dataset, choice.method, seed) if self.show else "")
 
     @contextmanager
     def _workers(self) -> Iterator[int | None]:
@@ -77,6 +100,13 @@ class Run:
 
         with connect(self.cluster) as client, parallel_config(backend="dask", client=client):
             yield -1
+
+
+def _by_features(choices: Iterable[Choice]) -> list[tuple[str | None, tuple[Choice, ...]]]:
+    groups = defaultdict(list)
+    for choice in choices:
+        groups[choice.features].append(choice)
+    return [(features, tuple(group)) for features, group in groups.items()]
 
 
 @contextmanager

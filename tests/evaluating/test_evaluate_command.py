@@ -115,3 +115,32 @@ def test_an_unknown_name_lists_the_valid_ones(table, capsys):
     with pytest.raises(SystemExit):
         main(["evaluate", str(table), "--learner", "svm,c4.5"])
     assert "did you mean 'c45'" in capsys.readouterr().err
+
+
+@pytest.fixture
+def campaign(pages, tmp_path, capsys):
+    assert main(["import", str(tmp_path / "campaign"), str(pages), "--class-folders", "--no-classify"]) == 0
+    capsys.readouterr()
+    return tmp_path / "campaign"
+
+
+def set_method(campaign, lines):
+    settings = campaign / "campaign.toml"
+    settings.write_text(settings.read_text().partition("[classify]")[0] + "\n" + lines)
+
+
+def test_a_campaign_starts_from_its_own_settings_and_is_scored_without_the_graph_too(evaluate, campaign):
+    set_method(campaign, '[classify]\nlearner = "id3"\n')
+    results = evaluate(campaign, "--selector", "hef,chi2", "--folds", 2, "--show", "--json")
+    assert sorted((result["selector"], result["learner"]) for result in results) == [("chi2", "id3"), ("hef", "id3")]
+    assert results[0]["accuracy"] == results[0]["without_graph"]["accuracy"] == 1
+    assert "is present: " in results[0]["model"]
+
+
+def test_the_printed_lines_make_a_campaign_use_the_winner(evaluate, campaign):
+    words = ("--preset", "firefly", "--learner", "c45", "--folds", 2)
+    [asked], output = evaluate(campaign, *words, "--json"), evaluate(campaign, *words)
+    set_method(campaign, output[output.index("[classify]") :])
+    [settled] = evaluate(campaign / "campaign.toml", "--folds", 2, "--json")
+    same = ("selector", "learner", "weighting", "features", "confusion")
+    assert [settled[key] for key in same] == [asked[key] for key in same]
