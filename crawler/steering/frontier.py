@@ -1,101 +1,301 @@
-"""The queue of URLs, best first."""
+"""The queue of URLs, best first, and the loop by which it learns from every page."""
 
-import heapq
-from collections import defaultdict
+import io
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import msgspec
 import numpy as np
+from xxhash import xxh32_intdigest
 
-from classify.text import term_ids
 from crawler.campaign.config import OTHER, Topic
+from crawler.steering.arrays import Floats, Integers, fold
 from crawler.steering.evidence import Candidate, Verdict, Visit
+from crawler.steering.judge import Judge
+from crawler.steering.pool import Pool
+from crawler.steering.ranker import Ranker
+from crawler.steering.ration import Ration
+from crawler.steering.sample import NEGATIVE, UNLABELLED
+from crawler.steering.saving import Ledger
+from crawler.steering.semantic import Meaning
+from crawler.steering.urlcues import patterns_of, words_of
+from crawler.steering.window import Window
+
+WORKING_SET = 40_000
+"""The most candidates held in memory."""
+
+_SPILL = 0.1
+_FORMAT = 1
+_RANKED_AT_ONCE = 8_000
+_LEARNED_AT_ONCE = 32
+# A lesson costs time in proportion to the pages held, so lessons come at a fixed share of the pages seen.
+_EARLY_PAGES, _EARLY_GAP, _LATE_GAP, _LEAST_GAP, _MOST_GAP = 400, 1 / 16, 1 / 5, 3, 600
+_DUPLICATE_WORTH = 0.2
 
 
 class Frontier:
-    """Ranks URLs by the keywords of their links and of the pages that link to them."""
+    """Ranks URLs by their log odds of being on topic. It does no I/O, and holds a bounded working set.
+
+    The wanted classes are `topics`, or if there are none, all of `classes` but "other". With neither, or
+    before any evidence, the crawl is breadth first.
+    """
 
     def __init__(
         self, topics: Mapping[str, Topic], classes: Sequence[str] = (), semantic: bool | str = False, seed: int = 0
     ) -> None:
-        self._words = {name: term_ids(" ".join(topic.keywords)) for name, topic in topics.items()}
-        self._held: dict[int, Candidate] = {}
-        self._heaps: defaultdict[int, list[tuple[float, int, int]]] = defaultdict(list)
-        self._paused: set[int] = set()
-        self._stale: set[int] = set()
-        self._turn = 0
-        self.exhausted = False
+        wanted = dict(topics) or {name: Topic() for name in classes if name != OTHER}
+        self._numbers = {name: number for number, name in enumerate(wanted)}
+        self._names = list(wanted)
+        self._closed = not topics and len(wanted) > 1 and OTHER not in classes
+        self._signature = xxh32_intdigest(msgspec.json.encode([_FORMAT, wanted, semantic]))
+        self._meaning = Meaning(list(wanted.values()), semantic) if semantic and wanted else None
+        self._judge = Judge(list(wanted.values()) or [Topic()], np.random.default_rng(seed))
+        self._window = Window(self._judge.lexicon)
+        self._pool, self._ranker, self._ration = Pool(), Ranker(), Ration(max(len(wanted), 1))
+        self._ledger = Ledger(self._pool, self._signature, max(len(wanted), 1))
+        self._unread: list[Candidate] = []
+        self._language = ""
+        self._seen = self._lesson_due = 0
+        self._lesson: Iterator[None] | None = None
 
     def __len__(self) -> int:
-        return len(self._held)
+        self._admit()
+        return len(self._pool.held)
 
     def __contains__(self, key: int) -> bool:
-        return key in self._held
+        self._admit()
+        return key in self._pool.held
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the topics have dried up."""
+        return bool(self._names) and self._ration.exhausted
 
     def add(self, candidates: Iterable[Candidate]) -> None:
-        for candidate in candidates:
-            if candidate.key not in self._held:
-                self.put_back(candidate)
+        """Queue new URLs, or ones saved earlier. Call it before `observe` of the pages that link to them."""
+        self._unread += candidates
 
     def put_back(self, candidate: Candidate) -> None:
-        self._held[candidate.key] = candidate
-        self._turn += 1
-        heapq.heappush(self._heaps[candidate.host], (-candidate.score, self._turn, candidate.key))
+        """Return a candidate that was taken but not fetched."""
+        if slot := self._pool.recall(candidate.key):
+            self._prioritise(np.array([slot]))
+        else:
+            self._unread.append(candidate)
 
     def observe(self, visits: Sequence[Visit]) -> list[Verdict]:
-        return [self._observe(visit) for visit in visits]
-
-    def _observe(self, visit: Visit) -> Verdict:
-        self._held.pop(visit.key, None)
-        terms, cues = visit.terms, visit.cues
-        relevance, topic = 0.0, OTHER
-        linked = np.zeros(len(cues.keys))
-        for name, words in self._words.items():
-            density = min(1.0, 50 * float(terms.counts[np.isin(terms.ids, words)].sum()) / (terms.counts.sum() + 1.0))
-            if density > max(relevance, 0.3):
-                relevance, topic = density, name
-            linked += np.diff(np.append(0, np.isin(cues.anchors.ids, words).cumsum())[cues.anchors.starts])
-        for key, score in zip(cues.keys.tolist(), (linked + relevance).tolist(), strict=True):
-            if (candidate := self._held.get(key)) and score > candidate.score:
-                candidate.score = score
-                self._stale.add(key)
-                self.put_back(candidate)
-        return Verdict(visit.label or (topic if len(terms.ids) else None), max(relevance, 1 - relevance))
+        """Judge pages, learn from them, and credit the URLs that they link to."""
+        verdicts = []
+        for start in range(0, len(visits), _LEARNED_AT_ONCE):
+            verdicts += self._observe(visits[start : start + _LEARNED_AT_ONCE])
+        return verdicts
 
     def take(self, count: int) -> Iterator[Candidate]:
-        while count:
-            heads = [(heap[0], host) for host, heap in self._heaps.items() if heap and host not in self._paused]
-            if not heads:
+        """The best candidates of hosts that are not paused, unless much better ones are about to be free."""
+        pool = self._pool
+        for _ in range(count):
+            self._admit()
+            slot = pool.best()
+            if not slot or (pool.masked and self._ration.is_poor(slot, pool)):
                 return
-            if candidate := self._held.pop(heapq.heappop(self._heaps[min(heads)[1]])[2], None):
-                count -= 1
-                yield candidate
+            pool.lend(slot)
+            yield self._ledger.write(np.array([slot]), self._ranker, self._window.lexicon)[0]
 
     def pause(self, host: int) -> None:
-        self._paused.add(host)
+        self._pool.paused.add(host)
 
     def resume(self, host: int) -> None:
-        self._paused.discard(host)
+        self._pool.resume(host)
 
     def discard(self, keys: Iterable[int], failed: bool = False) -> None:
-        for key in keys:
-            self._held.pop(key, None)
+        """Forget URLs. A failure counts against the URL's host and pattern."""
+        self._admit()
+        keys = list(keys)
+        for start in range(0, len(keys) if failed else 0, _LEARNED_AT_ONCE):
+            slots = np.array([self._pool.slot_of(key) for key in keys[start : start + _LEARNED_AT_ONCE]])
+            self._learn(slots[slots > 0], np.zeros(np.count_nonzero(slots)))
+        self._pool.remove(keys)
 
     def redirect(self, old_key: int, new_key: int) -> None:
-        self._held.pop(old_key, None)
+        """The target inherits the evidence."""
+        self._admit()
+        pool = self._pool
+        if old_key == new_key or not (old := pool.slot_of(old_key)):
+            return
+        self._window.rename(old_key, new_key)
+        if new := pool.slot_of(new_key):
+            pool.rows["older"][new] += pool.rows["older"][old] + pool.rows["recent"][old]
+            pool.remove([old_key])
+            self._rank(np.array([new]))
+        else:
+            pool.rename(old_key, new_key)
 
     def drop_host(self, host: int) -> list[Candidate]:
-        return [found for *_, key in self._heaps.pop(host, []) if (found := self._held.pop(key, None))]
+        """Hand back all of a host's candidates, with their evidence."""
+        self._admit()
+        return self._evict(np.flatnonzero(self._pool.is_held & (self._pool.hosts == host)))
 
     def spill(self) -> list[Candidate]:
-        return []
+        """Hand back the worst candidates, if there are more than the working set."""
+        if len(self._pool.held) + len(self._unread) <= WORKING_SET or len(self) <= WORKING_SET:
+            return []
+        return self._evict(self._ration.least_wanted(self._pool, len(self) - int(WORKING_SET * (1 - _SPILL))))
 
     def changed(self, limit: int | None = None) -> list[Candidate]:
-        stale = [self._held[key] for key in self._stale if key in self._held]
-        self._stale.clear()
-        return stale
+        """The held candidates whose saved score is stale, best first."""
+        self._admit()
+        return self._ledger.write(self._ledger.stale(limit), self._ranker, self._window.lexicon)
 
     def save(self) -> bytes:
-        return b""
+        """What has been learned, as arrays."""
+        arrays = {"signature": np.array(self._signature), "sample": self._judge.sample.crawled()}
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **arrays, **self._ranker.save())
+        return buffer.getvalue()
 
     def restore(self, state: bytes) -> None:
-        """Nothing is learned yet."""
+        """Take up what `save` gave, unless it is damaged or was made for other topics."""
+        try:
+            with np.load(io.BytesIO(state), allow_pickle=False) as saved:
+                arrays = dict(saved)
+            if arrays["signature"] != self._signature:
+                return
+            self._ranker.restore(arrays)
+            self._judge.restore(arrays["sample"])
+        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+            return  # the crawl learns it all again from the stored pages
+
+    def _admit(self, rank: bool = True) -> Integers:
+        """Give the newly added candidates their rows. It waits until they are needed, to do many at once."""
+        if not self._unread:
+            return np.zeros(0, np.intp)
+        pool = self._pool
+        added, self._unread = {each.key: each for each in self._unread if each.key not in pool.held}, []
+        recalled = [pool.recall(key) for key in added]
+        new = [candidate for candidate, slot in zip(added.values(), recalled, strict=True) if not slot]
+        slots = pool.insert(new)
+        if new:
+            pool.rows["words"][slots] = words_of([each.url for each in new], self._language)
+            pool.rows["patterns"][slots] = fold(np.array([patterns_of(each.url, each.host, each.site) for each in new]))
+            pool.rows["depth"][slots] = [each.depth for each in new]
+            self._ledger.read(slots, new)
+        slots = np.append(slots, np.array([slot for slot in recalled if slot], np.intp))
+        if rank:
+            self._rank(slots)
+        return slots
+
+    def _observe(self, visits: Sequence[Visit]) -> list[Verdict]:
+        pool, window = self._pool, self._window
+        self._language = visits[-1].language or self._language
+        # A labelled page teaches what its URL looks like, though it was never ranked.
+        strangers = [visit for visit in visits if visit.label and not pool.slot_of(visit.key)]
+        self.add(Candidate(visit.key, visit.url, visit.host, visit.site, 0) for visit in strangers)
+        admitted = self._admit(rank=False)
+        keys = np.array([visit.key for visit in visits], np.int64)
+        has_text = np.array([len(visit.terms.ids) > 0 and not visit.listing for visit in visits])
+        chances = self._chances(visits, has_text)
+        worth = chances * np.array([[_DUPLICATE_WORTH if visit.duplicate else 1.0] for visit in visits])
+        fresh = ~window.holds(keys)[1]
+
+        slots = np.array([pool.slot_of(visit.key) for visit in visits])
+        taught = has_text & (slots > 0)
+        self._learn(slots[taught], worth[taught].max(1))
+        spent = np.array([not (visit.label or visit.listing) for visit in visits]) & fresh
+        self._ration.record(worth[spent], pool.rows[slots[spent]])
+        pool.remove(keys.tolist())
+
+        first = window.pages
+        if cues := [visit.cues for visit, new in zip(visits, fresh, strict=True) if new]:
+            window.append(keys[fresh], cues, pool.tickets(np.concatenate([each.keys for each in cues]).tolist()))
+        window.rate(keys, worth, has_text)
+        self._seen += len(visits)
+        if not fresh.all() and any(visit.label for visit in visits):
+            self._lesson_due = min(self._lesson_due, self._seen + _LEAST_GAP)
+        if self._meaning:
+            self._meaning.name_links(visits, pool)
+        if not self._study():
+            self._rank(np.union1d(admitted, self._credit(first)))
+            next(self._lesson or iter(()), None)
+        if self._meaning:
+            self._rank(self._meaning.weigh_links(pool, len(visits)))
+        return [self._verdict(*judged) for judged in zip(visits, chances, has_text, strict=True)]
+
+    def _chances(self, visits: Sequence[Visit], has_text: Integers) -> Floats:
+        chances = np.zeros((len(visits), max(len(self._names), 1)), np.float32)
+        if self._names and (pages := [visit for visit, text in zip(visits, has_text, strict=True) if text]):
+            labels = [UNLABELLED if page.label is None else self._numbers.get(page.label, NEGATIVE) for page in pages]
+            meanings = self._meaning.read(pages) if self._meaning else None
+            chances[has_text] = self._judge.read(pages, labels, meanings)
+        return chances
+
+    def _verdict(self, visit: Visit, chances: Floats, has_text: bool) -> Verdict:
+        if visit.label is not None:
+            return Verdict(visit.label if visit.label in self._numbers else OTHER, 1.0)
+        if not has_text or not self._names:
+            return Verdict(None, 0.0)
+        best = int(chances.argmax())
+        chance = float(chances[best])
+        return Verdict(self._names[best], chance) if chance > 0.5 or self._closed else Verdict(OTHER, 1 - chance)
+
+    def _learn(self, slots: Integers, outcomes: Floats) -> None:
+        if len(slots) and self._names:
+            self._ranker.learn(self._pool.rows[slots], self._window.lexicon, outcomes)
+
+    def _study(self) -> bool:
+        """Begin a lesson if one is due. Returns whether every candidate has just been credited and ranked."""
+        if self._lesson is None and (self._seen >= self._lesson_due or self._window.overflowing):
+            gap = self._seen * (_EARLY_GAP if self._seen < _EARLY_PAGES else _LATE_GAP)
+            self._lesson_due = self._seen + int(min(max(gap, _LEAST_GAP), _MOST_GAP))
+            self._lesson = self._steps()
+            if self._seen < _EARLY_PAGES and len(self._pool.held) < _RANKED_AT_ONCE:
+                for _ in self._lesson:
+                    pass
+                return True
+        return False
+
+    def _steps(self) -> Iterator[None]:
+        """A lesson, in steps short enough to run one after each batch of pages."""
+        pool, window = self._pool, self._window
+        self._judge.fit()
+        yield
+        sample = self._judge.sample.pages
+        window.rate(sample["key"], sample["chance"], np.ones(len(sample), np.bool_))
+        if self._meaning:
+            self._meaning.fit(sample["key"], sample["chance"], pool)
+        window.adopt(self._judge.lexicon)
+        pool.rows["recent"] = 0
+        self._credit(0, retire=window.surplus())
+        yield
+        used = pool.used()
+        used = used[np.argsort(-pool.rows["score"][used])] if len(used) > _RANKED_AT_ONCE else used
+        for start in range(0, len(used), _RANKED_AT_ONCE):
+            self._rank(used[start : start + _RANKED_AT_ONCE])
+            yield
+        self._lesson = None
+
+    def _credit(self, first_page: int, retire: int = 0) -> Integers:
+        """Add the clues of the links from this page on to their targets, and return those."""
+        pool, window = self._pool, self._window
+        clues, topics = window.clues(first_page)
+        slots = pool.redeem(window.tickets[window.first_link(first_page) : window.links])
+        # The oldest pages leave the window, and what their links said is kept as it stands.
+        split = window.first_link(retire)
+        if retire:
+            pool.credit("older", slots[:split], clues[:, :split], topics[:split])
+            window.drop(retire)
+        return pool.credit("recent", slots[split:], clues[:, split:], topics[split:])
+
+    def _rank(self, slots: Integers) -> None:
+        if len(slots := slots[self._pool.in_use(slots)]):
+            rows = self._pool.rows.take(slots)
+            scores = self._ranker.score(rows, self._window.lexicon) if self._names else -rows["depth"]
+            self._pool.rows["score"][slots] = scores
+            self._pool.rank(slots, scores + self._ration.bonus(rows))
+
+    def _prioritise(self, slots: Integers) -> None:
+        rows = self._pool.rows.take(slots)
+        self._pool.rank(slots, rows["score"] + self._ration.bonus(rows))
+
+    def _evict(self, slots: Integers) -> list[Candidate]:
+        candidates = self._ledger.write(slots, self._ranker, self._window.lexicon)
+        self._pool.remove([candidate.key for candidate in candidates])
+        return candidates

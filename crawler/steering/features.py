@@ -1,0 +1,77 @@
+"""What the ranker knows of a candidate, and how much each fact counts before the crawl has taught it better."""
+
+import numpy as np
+
+from crawler.steering.arrays import Floats, Records
+from crawler.steering.evidence import Signal
+from crawler.steering.judge import Lexicon
+from crawler.steering.window import CLUES
+
+FEATURES: dict[str, tuple[Signal, float, float]] = {
+    "intercept": (Signal.CRAWL, -2.0, 1),
+    "certainty": (Signal.SOURCES, 0.15, 2.5),
+    "relevant links": (Signal.SOURCES, 0.3, 0.6),
+    "other links": (Signal.SOURCES, -0.8, 0.6),
+    "size": (Signal.SOURCES, 0, 0.6),
+    "relevant size": (Signal.SOURCES, 0, 0.4),
+    "leader": (Signal.SOURCES, 0.1, 0.8),
+    "hub": (Signal.HUBS, 0.2, 1.0),
+    "hub share": (Signal.HUBS, 0.0, 1.0),
+    "neighbour hits": (Signal.NEIGHBOURS, 0.6, 0.4),
+    "neighbour misses": (Signal.NEIGHBOURS, 0, 0.45),
+    "anchor leaning": (Signal.ANCHORS, 0.7, 0.35),
+    "anchor pull": (Signal.ANCHORS, 0.4, 0.3),
+    "anchor commonness": (Signal.ANCHORS, 0, 0.6),
+    "anchor keywords": (Signal.ANCHORS, 1.0, 0.3),
+    "anchor avoided": (Signal.ANCHORS, -3.0, 0.3),
+    "anchor record": (Signal.ANCHORS, 1.0, 0.1),
+    "nearby leaning": (Signal.NEARBY, 2.5, 0.2),
+    "nearby keywords": (Signal.NEARBY, 0.3, 0.5),
+    "nearby avoided": (Signal.NEARBY, -1.0, 0.5),
+    "nearby record": (Signal.NEARBY, 3.0, 0.05),
+    "promise": (Signal.NEARBY, 0.3, 0.9),
+    "menu": (Signal.PLACE, -0.5, 0.3),
+    "depth": (Signal.PLACE, -0.05, 2),
+    "URL leaning": (Signal.URL, 1.5, 0.15),
+    "URL keywords": (Signal.URL, 1.5, 0.3),
+    "URL avoided": (Signal.URL, -2.0, 0.3),
+    "meaning": (Signal.MEANING, 1.0, 1.0),
+}
+"""For each: its signal, its first weight, and its usual spread, which sets how fast that weight learns."""
+
+_AVERAGED = ("certainty", "size", "relevant size", "leader", "hub", "menu")
+_AVERAGED += ("nearby leaning", "nearby avoided", "nearby record")
+_OF_NAMES = tuple(clue for clue in CLUES if clue.startswith("anchor"))
+
+
+def account(rows: Records) -> Floats:
+    """The sums of the clues of all links to each candidate, a clue a row."""
+    recent, older = rows["recent"], rows["older"]
+    # Evidence saved by another run may count the very links that are in the window.
+    overlap = rows["inherited"] * np.minimum(1, recent[:, 0] / (older[:, 0] + 1e-6))
+    return np.ascontiguousarray((recent + older * (1 - overlap[:, None])).T)
+
+
+def features(rows: Records, lexicon: Lexicon) -> Floats:
+    """The values of `FEATURES`, a feature a row."""
+    sums = dict(zip(CLUES, account(rows), strict=True))
+    per_link, per_name = 1 / (sums["links"] + 1e-3), 1 / (sums["named"] + 0.2)
+    words = lexicon.table.take(lexicon.columns.take(rows["words"].T), 0).sum(0)
+    rarity, leaning, _, _, keywords, avoided = words.T
+    values = {clue: sums[clue] * per_link for clue in _AVERAGED} | {clue: sums[clue] * per_name for clue in _OF_NAMES}
+    values |= {
+        "intercept": np.ones(len(rows), np.float32),
+        "relevant links": np.log1p(sums["relevance"]),
+        "other links": np.log1p(np.abs(sums["links"] - sums["relevance"])),
+        "hub share": np.log(0.05 + sums["hub share"]),
+        "neighbour hits": np.log1p(sums["neighbour hits"] * per_link),
+        "neighbour misses": np.log1p(np.abs(sums["neighbour tries"] - sums["neighbour hits"]) * per_link),
+        "nearby keywords": np.log1p(sums["nearby keywords"]),
+        "promise": np.log(0.3 + sums["promise"]),
+        "depth": np.log1p(rows["depth"]),
+        "URL leaning": leaning / (rarity + 0.05),
+        "URL keywords": np.minimum(keywords, 1),
+        "URL avoided": np.minimum(avoided, 1),
+        "meaning": rows["meaning"],
+    }
+    return np.array([values[name] for name in FEATURES], np.float32)

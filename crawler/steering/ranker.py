@@ -1,0 +1,76 @@
+"""From a candidate's evidence to the log odds that it is on topic: logistic regression that learns as it goes."""
+
+import numpy as np
+
+from crawler.steering.arrays import BUCKETS, Floats, Integers, Records, Saved, sigmoid
+from crawler.steering.evidence import Signal
+from crawler.steering.features import FEATURES, features
+from crawler.steering.judge import Lexicon
+from crawler.steering.urlcues import HOST_PATTERNS, PATTERNS, WORDS
+
+# Prior variances. The first weight is the intercept, which also drifts as the topic is used up.
+_INTERCEPT_DOUBT, _INTERCEPT_DRIFT, _WEIGHT_DOUBT = 0.5, 2e-3, 0.02
+_TOKEN_DOUBT = np.array([0.05] * HOST_PATTERNS + [0.2] * (PATTERNS - HOST_PATTERNS) + [0.25] * WORDS, np.float32)
+_MOST_CERTAINTY = 30.0  # a host or a pattern can always change its ways
+_LEAST_SPREAD = 0.05
+_UNLINKED_ODDS = -1.5
+
+_FEATURE_SIGNALS = np.array([[signal is of for of, _, _ in FEATURES.values()] for signal in Signal], np.float32)
+_TOKEN_KINDS = [Signal.HOST] * HOST_PATTERNS + [Signal.PATTERN] * (PATTERNS - HOST_PATTERNS) + [Signal.URL] * WORDS
+_TOKEN_SIGNALS = np.array([[signal is of for of in _TOKEN_KINDS] for signal in Signal], np.float32)
+
+
+class Ranker:
+    """Has a weight for each feature, and an effect for each host, URL pattern and URL word."""
+
+    def __init__(self) -> None:
+        self._weights = np.array([weight for _, weight, _ in FEATURES.values()], np.float32)
+        spreads = np.array([spread for _, _, spread in FEATURES.values()])
+        self._covariance = np.diag([_INTERCEPT_DOUBT, *(_WEIGHT_DOUBT / spreads[1:] ** 2)])
+        self._effects, self._certainty = np.zeros(BUCKETS, np.float32), np.zeros(BUCKETS, np.float32)
+
+    def score(self, rows: Records, lexicon: Lexicon) -> Floats:
+        scores: Floats = self._weights @ features(rows, lexicon) + self._effects.take(_tokens(rows)).sum(1)
+        return scores
+
+    def explain(self, rows: Records, lexicon: Lexicon) -> Floats:
+        """The parts of the scores, a signal a row."""
+        of_features = (_FEATURE_SIGNALS * self._weights) @ features(rows, lexicon)
+        parts: Floats = of_features + _TOKEN_SIGNALS @ self._effects.take(_tokens(rows)).T
+        return parts
+
+    def learn(self, rows: Records, lexicon: Lexicon, outcomes: Floats) -> None:
+        """One step of a Kalman filter on the weights, and of its diagonal form on the effects."""
+        # A page that nothing linked to, such as a labelled one, teaches only what its URL looks like.
+        linked = (rows["recent"][:, 0] + rows["older"][:, 0]) > 0
+        values, tokens = features(rows, lexicon) * linked, _tokens(rows)
+        chance = sigmoid(np.where(linked, self._weights @ values, _UNLINKED_ODDS) + self._effects.take(tokens).sum(1))
+        spread = np.maximum(chance * (1 - chance), _LEAST_SPREAD)
+        buckets, which = np.unique(tokens, return_inverse=True)
+        load = np.bincount(which.ravel(), np.repeat(spread, tokens.shape[1]))
+        doubt = (tokens > 0) / (1 / _TOKEN_DOUBT + self._certainty.take(tokens))
+        gain = self._covariance @ values
+        noise = (1 + (doubt * load[which]).sum(1)) / spread  # pages that share a pattern share one surprise
+        inverse = np.linalg.inv(values.T @ gain + np.diag(noise))
+        surprise = inverse @ ((outcomes - chance) / spread)
+        self._weights += gain @ surprise
+        covariance = self._covariance - gain @ inverse @ gain.T
+        self._covariance = (covariance + covariance.T) / 2
+        self._covariance[0, 0] += _INTERCEPT_DRIFT * linked.sum()
+        np.add.at(self._effects, tokens.ravel(), (doubt * surprise[:, None]).astype(np.float32).ravel())
+        self._certainty[buckets] = np.minimum(self._certainty[buckets] + load, _MOST_CERTAINTY)
+
+    def save(self) -> Saved:
+        known = np.flatnonzero(self._certainty).astype(np.int32)
+        effects = np.array([self._effects[known], self._certainty[known]])
+        return {"weights": self._weights, "covariance": self._covariance, "buckets": known, "effects": effects}
+
+    def restore(self, saved: Saved) -> None:
+        if saved["weights"].shape != self._weights.shape or saved["covariance"].shape != self._covariance.shape:
+            raise ValueError("the weights are for other features")
+        self._effects[saved["buckets"]], self._certainty[saved["buckets"]] = saved["effects"]
+        self._weights, self._covariance = saved["weights"], saved["covariance"]
+
+
+def _tokens(rows: Records) -> Integers:
+    return np.concatenate([rows["patterns"], rows["words"]], axis=1)

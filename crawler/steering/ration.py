@@ -1,0 +1,79 @@
+"""How the budget is shared among topics and sites, and when a URL is not worth a fetch."""
+
+import math
+
+import numpy as np
+
+from crawler.steering.arrays import BUCKETS, Floats, Integers, Records
+from crawler.steering.pool import Pool
+
+_TOPIC_PRESSURE, _MOST_TOPIC_BONUS = 6.0, 2.0
+_SITE_PRESSURE, _SITE_MEMORY = 1.5, 100
+_HARVEST_MEMORY = 40
+_POOR_RATIO, _POOR_MARGIN = 1.4, 0.04
+_LEAST_RIVALS, _MOST_RIVALS, _RIVALS_PER_PAUSED_HOST = 3, 100, 0.35
+_DRY_PAGES, _DRY_SHARE, _DRY_HARVEST = 100, 0.25, 0.03
+_CROWDING = 0.5
+
+
+class Ration:
+    def __init__(self, topics: int) -> None:
+        self._spent = np.zeros(topics)
+        self._topic_bonus = np.zeros(topics, np.float32)
+        self._site_shares = np.zeros(BUCKETS, np.float32)
+        self._fading = 1.0
+        self._harvest = 0.5
+        self._pages = self._dry_since = 0
+        self._credit = 0.0
+
+    @property
+    def exhausted(self) -> bool:
+        """Next to nothing has been found for a hundred pages, or for a quarter of the crawl if that is more."""
+        return self._pages - self._dry_since >= max(_DRY_PAGES, _DRY_SHARE * self._pages)
+
+    def record(self, chances: Floats, rows: Records) -> None:
+        """Count fetches: what each turned out to be, and the row that it was chosen by."""
+        relevances, topics = chances.max(1).tolist(), chances.argmax(1).tolist()
+        for relevance, topic, aim, site in zip(
+            relevances, topics, rows["topic"].tolist(), rows["patterns"][:, 0].tolist(), strict=True
+        ):
+            hit = relevance > 0.5
+            self._pages += 1
+            self._spent[topic if hit else aim] += 1 if hit else 0.5
+            self._harvest += (hit - self._harvest) / _HARVEST_MEMORY
+            self._credit = max(0.0, self._credit + hit - _DRY_HARVEST)
+            if self._credit > 2:  # a stray hit does not end a dry spell
+                self._credit, self._dry_since = 2.0, self._pages
+            # Instead of fading every site's share, each new fetch counts for a little more than the last.
+            self._fading *= 1 + 1 / _SITE_MEMORY
+            self._site_shares[site] += self._fading / _SITE_MEMORY
+        if self._fading > 1e6:
+            self._site_shares /= self._fading
+            self._fading = 1.0
+        lag = np.log((self._spent.mean() + 10) / (self._spent + 10))
+        self._topic_bonus[:] = np.clip(_TOPIC_PRESSURE * lag, -_MOST_TOPIC_BONUS, _MOST_TOPIC_BONUS)
+
+    def bonus(self, rows: Records) -> Floats:
+        """Log odds added for a topic that has had less than its share, and taken off for a site that has had most."""
+        crowding = self._site_shares.take(rows["patterns"][:, 0]) * (_SITE_PRESSURE / self._fading)
+        bonus: Floats = self._topic_bonus.take(rows["topic"]) - crowding
+        return bonus
+
+    def is_poor(self, slot: int, pool: Pool) -> bool:
+        """Whether enough much better candidates are waiting for their hosts that this one should wait too."""
+        chance = 0.5 + 0.5 * math.tanh(0.5 * float(pool.rows["score"][slot]))
+        better = _POOR_RATIO * chance + _POOR_MARGIN
+        if better >= min(0.95, 3 * self._harvest):  # once the topic is dry, nothing is worth waiting for
+            return False
+        bar = math.log(better / (1 - better)) + float(pool.priority[slot] - pool.rows["score"][slot])
+        rivals = min(max(_RIVALS_PER_PAUSED_HOST * len(pool.paused), _LEAST_RIVALS), _MOST_RIVALS)
+        return bool(np.count_nonzero(pool.priority > bar) >= rivals)
+
+    def least_wanted(self, pool: Pool, count: int) -> Integers:
+        """The slots to give up. A host's thousandth URL makes way for another host's first."""
+        slots = np.flatnonzero(pool.is_held)
+        slots = slots[np.argsort(-pool.priority[slots])]
+        slots = slots[np.argsort(pool.hosts[slots], kind="stable")]
+        hosts = pool.hosts[slots]
+        place = np.arange(len(slots)) - hosts.searchsorted(hosts)
+        return slots[np.argpartition(pool.priority[slots] - _CROWDING * np.log1p(place), count - 1)[:count]]
