@@ -20,7 +20,7 @@ TOPICS = {
     "statistics": ("scipy.stats/pearsonr", ["hypothesis", "statistic", "sample", "distribution", "significance"]),
     "matrices": ("scipy.linalg/svd", ["matrix", "eigenvalue", "decomposition", "triangular", "hermitian"]),
 }
-EXPORTS = {"graph.gexf": "the labelled link graph, for Gephi", "pages.csv": "every page, with its topic"}
+EXPORTS = ("graph.gexf", "pages.csv")
 
 
 def run_demo(folder: Path) -> int:

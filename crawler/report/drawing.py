@@ -13,7 +13,7 @@ from storage.labelling import NOWHERE, PageIndex
 from storage.reporting import links_from
 
 DRAWN_PAGES = 1_500
-DRAWN_LINKS = 8_000
+DRAWN_LINKS = 4_000
 KNOWN_LINKS = 200_000
 """Links that are not drawn still show when one of their pages is clicked, up to this many."""
 ON_TOPIC_WEIGHT = 10

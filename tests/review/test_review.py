@@ -11,6 +11,7 @@ from crawler.report.document import write_report
 from crawler.review.audit import Precision, saved_precision
 from crawler.review.server import serving_review
 from crawler.review.session import Auditing, Correcting
+from storage.errors import StorageError
 from tests.report.rigs import HOSTILE, empty_campaign, small_campaign, small_pages, store, watched
 
 JSON = {"Content-Type": "application/json"}
@@ -54,6 +55,20 @@ def test_an_answer_for_another_page_or_class_is_refused(tmp_path):
     with pytest.raises(UserError, match="not one of"):
         session.answer(session.state()["page"]["key"], "cats")
     assert not campaign.labels_path.exists()
+
+
+def test_the_pages_can_be_labelled_again_in_mid_review_but_not_during_a_crawl(tmp_path):
+    campaign = small_campaign(tmp_path)
+    session = Correcting(campaign)
+    offered = answer_all(session, lambda page: urlsplit(page["url"]).hostname.removesuffix(".test"), 9)
+    with campaign.lock(), pytest.raises(StorageError, match="in use"):
+        session.relabel()
+    session.relabel()
+    assert campaign.database().note("labelling")["decided_by"]["label"] == 9
+    assert session.state()["page"]["url"] not in offered
+    session.undo()
+    assert session.state()["page"]["url"] == offered[-1]
+    assert len(campaign.labels().items) == 8
 
 
 def test_there_must_be_pages(tmp_path, capsys):

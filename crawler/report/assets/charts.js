@@ -55,10 +55,11 @@ function drawTopics({ byRoute, classes, colours, routes }) {
   const rows = shown.map((_, row) => row), totals = shown.map((topic) => sum(byRoute[topic]));
   const traces = Object.entries(ROUTE_STYLES).flatMap(([route, style]) => {
     const x = shown.map((topic) => byRoute[topic][routes.map(String).indexOf(route)]);
-    const bars = { type: "bar", orientation: "h", name: ROUTE_WORDS[route], legendgroup: route, hovertemplate: "%{x:,}" };
+    const { opacity, pattern } = style;
+    const bars = { type: "bar", opacity, orientation: "h", name: ROUTE_WORDS[route], legendgroup: route, hovertemplate: "%{x:,}" };
     return sum(x) ? [
-      { ...bars, x, y: rows, showlegend: false, marker: { color: shown.map((topic) => colours[topic]), ...style } },
-      { ...bars, x: [0], y: [0], showlegend: route !== "none", hovertemplate: null, hoverinfo: "skip", marker: { color: "#39414a", ...style } },
+      { ...bars, x, y: rows, showlegend: false, marker: { color: shown.map((topic) => colours[topic]), pattern } },
+      { ...bars, x: [0], y: [0], showlegend: route !== "none", hovertemplate: null, hoverinfo: "skip", marker: { color: "#39414a", pattern } },
     ] : [];
   });
   const most = Math.max(...totals);

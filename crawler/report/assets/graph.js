@@ -32,10 +32,10 @@ class LinkGraph {
       const topic = pages.topic[this.sources[link]];
       byTopic[topic === pages.topic[this.targets[link]] ? topic + 1 : 0].push(link);
     }
-    const faint = Math.min(0.6, Math.max(0.16, 16 / Math.sqrt(this.drawnLinks + 1)));
+    const faint = Math.min(0.6, Math.max(0.16, 20 / Math.sqrt(this.drawnLinks + 1)));
     const lines = (links, color, opacity, width) => ({ type: "path", path: this.path(links), layer: "below", line: { color, width }, opacity });
     return [
-      ...byTopic.map((links, slot) => lines(links, colours[slot - 1] ?? "#aab1b9", slot ? faint : 0.7 * faint, 0.6)),
+      ...byTopic.map((links, slot) => lines(links, colours[slot - 1] ?? "#aab1b9", faint, 0.6)),
       lines([], INK, 0.55, 0.8),
       { type: "circle", visible: false, xsizemode: "pixel", ysizemode: "pixel", line: { color: "#d7191c", width: 2.5 } },
     ];
@@ -106,7 +106,15 @@ class LinkGraph {
     const reach = this.sizes[page] / 2 + 4;
     const ring = { visible: true, xanchor: this.x[page], yanchor: this.y[page], x0: -reach, x1: reach, y0: -reach, y1: reach };
     this.describe(page);
+    this.bringIntoView(page);
     this.change("shapes", this.chart.layout.shapes.length - 2, [{ path: this.path(links) }, page < this.nodes.length ? ring : { visible: false }]);
+  }
+
+  bringIntoView(page) {
+    for (const name of ["x", "y"]) {
+      const [low, high] = this.chart.layout[`${name}axis`].range, place = this[name][page], half = (high - low) / 2;
+      if (place < low || place > high) Plotly.relayout(this.chart, { [`${name}axis.range`]: [place - half, place + half] });
+    }
   }
 
   describe(page) {
