@@ -1,6 +1,6 @@
 """Our learners, ensembles and selectors beside WEKA's, for accuracy and CPU time.
 
-    python -m benchmarks.weka [accuracy|time] [--only NAME,NAME] [--shuffles N] [--cap SECONDS] [--cache FILE]
+    python -m benchmarks.weka [accuracy|time] [--only NAME,NAME] [--sets NAME ...] [--shuffles N] [--cache FILE]
 
 Needs a JDK, Debian's `weka` package, and LINKSCENT_DATA for 20 Newsgroups. WEKA runs as an outside program.
 """
@@ -31,7 +31,7 @@ from classify.registry import ENSEMBLES, LEARNERS, make_selector
 
 JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 EXAMPLES = Path(os.environ.get("WEKA_EXAMPLES", "/usr/share/doc/weka/examples"))
-TABLES = ("iris", "diabetes", "ionosphere", "glass", "segment-test")
+SETS = ("iris", "diabetes", "ionosphere", "glass", "segment-test", "news")
 FOLDS = 10
 TIMED_DOCUMENTS, TIMED_TERMS, LABELLED_DOCUMENTS = 2000, 1000, 200
 REPEAT_SECONDS = 1
@@ -150,8 +150,7 @@ def print_row(*cells: str) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def compare_accuracy(methods: list[str], groups: list[list[str]], weka: Weka, shuffles: int) -> None:
-    sets = [*(example(EXAMPLES, name) for name in TABLES), term_counts(groups[::4], 400, 150)]
+def compare_accuracy(methods: list[str], sets: list[Data], weka: Weka, shuffles: int) -> None:
     print_row("ours / WEKA, %", *(data.name for data in sets), "mean difference", f"within {ALLOWED_POINTS} or better")
     print_row(*["---"] * (len(sets) + 3))
     for method in methods:
@@ -177,6 +176,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", nargs="?", choices=["accuracy", "time"], help="default: both")
     parser.add_argument("--only", type=lambda names: names.split(","), default=METHODS, help=",".join(METHODS))
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS, help="the data for accuracy")
     parser.add_argument("--shuffles", type=int, default=1, help="average accuracy over this many deals of the folds")
     parser.add_argument("--cap", type=float, default=30, help="CPU seconds after which a run of WEKA is stopped")
     parser.add_argument("--cache", type=Path, help="a JSON file that keeps WEKA's results between runs")
@@ -189,7 +189,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         weka = Weka(Path(scratch), options.cap, options.cache or Path(scratch, "results.json"))
         if options.measure != "time":
-            compare_accuracy(options.only, groups, weka, options.shuffles)
+            news = term_counts(groups[::4], 400, 150)
+            sets = [news if name == "news" else example(EXAMPLES, name) for name in options.sets]
+            compare_accuracy(options.only, sets, weka, options.shuffles)
             print()
         if options.measure != "accuracy":
             compare_time(options.only, groups, weka)

@@ -16,6 +16,7 @@ from classify.learners.base import Learner, Seed
 from classify.learners.columns import without_empty_columns
 from classify.learners.scaling import Scale
 
+LEAST_HIDDEN, MOST_HIDDEN = 6, 48
 BATCH_ROWS = 16
 ROW_LENGTH = 3.0
 """Inputs are scaled to this typical length, so that one rate suits any number of features."""
@@ -30,11 +31,14 @@ LEAST_PROGRESS = 0.01
 
 
 class BackPropagationNetwork(Learner):
-    """`errors_` is the mean squared error of each epoch: the paper's learning curve."""
+    """With `hidden=None` there are as many hidden units as features and classes together, from 6 to 48.
+
+    `errors_` is the mean squared error of each epoch: the paper's learning curve.
+    """
 
     def __init__(
         self,
-        hidden: int = 48,
+        hidden: int | None = None,
         rate: float = 0.3,
         target_error: float = 0.001,
         max_epochs: int = 300,
@@ -50,10 +54,11 @@ class BackPropagationNetwork(Learner):
         random = check_random_state(self.random_state)
         self.scale_ = Scale(X)
         rows, targets = self._inputs(X), np.eye(len(self.classes_))[y]
+        hidden = self.hidden or int(np.clip(X.shape[1] + len(self.classes_), LEAST_HIDDEN, MOST_HIDDEN))
         spread = TEXT_WEIGHT_RANGE if self.scale_.text else TABLE_WEIGHT_RANGE
-        self.input_weights_ = random.uniform(-spread, spread, (X.shape[1], self.hidden))
-        self.output_weights_ = random.uniform(-1, 1, (self.hidden, len(self.classes_))) * OUTPUT_WEIGHT_RANGE
-        self.hidden_bias_ = random.uniform(-1, 1, self.hidden)
+        self.input_weights_ = random.uniform(-spread, spread, (X.shape[1], hidden))
+        self.output_weights_ = random.uniform(-1, 1, (hidden, len(self.classes_))) * OUTPUT_WEIGHT_RANGE
+        self.hidden_bias_ = random.uniform(-1, 1, hidden)
         self.output_bias_ = logit(self.priors_)
 
         parts = np.array_split(random.permutation(len(y)), -(-len(y) // BATCH_ROWS))
