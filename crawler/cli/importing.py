@@ -48,8 +48,7 @@ def run(args: argparse.Namespace) -> int:
     with campaign.lock():
         with counting("pages") as progress:
             result = import_sources(campaign, sources, progress)
-        for problem in result.problems:
-            print(f"linkscent: {''.join(filter(str.isprintable, problem))}", file=sys.stderr)
+        _warn(result.problems)
         if not result.counts and not result.problems:
             raise UserError(f"found no pages in {', '.join(map(str, args.paths))}")
         print(_summary(result))
@@ -58,12 +57,18 @@ def run(args: argparse.Namespace) -> int:
         if (result.counts["ok"] or result.counts["alias"] or result.examples) and not args.no_classify:
             from crawler.labelling import label_campaign
 
-            label_campaign(campaign)
-            if campaign.config.topics or campaign.labels().items:
+            summary = label_campaign(campaign)
+            if summary["topics"]:
+                _warn(summary["warnings"])
                 print(f"Labelled the pages. Next: linkscent report {name}")
             else:
                 print(f"The campaign has no topic. Add one to its campaign.toml, then: linkscent classify {name}")
     return 1 if result.problems else 0
+
+
+def _warn(problems: list[str]) -> None:
+    for problem in problems:
+        print(f"linkscent: {''.join(filter(str.isprintable, problem))}", file=sys.stderr)
 
 
 def _summary(result: "Imported") -> str:
