@@ -99,10 +99,10 @@ def decide(
             shares[own] /= shares[own].sum(axis=1, keepdims=True)
             confidence, votes[own] = shares.max(axis=1, initial=0), 0
         trusted = _agreement(votes, shares)
-    by_graph = votes.any(axis=1)
+    by_graph = np.flatnonzero(votes.any(axis=1))
     shares[by_graph], routes[by_graph], confidence[by_graph] = votes[by_graph], Route.GRAPH, trusted[by_graph]
-    roles[by_graph & ~leading] = Role.FOLLOWER
-    leaders = with_values(deciding, deciding.data * by_graph[link_sources(deciding)])
+    roles[by_graph] = np.maximum(roles[by_graph], Role.FOLLOWER)
+    leaders = with_values(deciding, deciding.data * (routes == Route.GRAPH)[link_sources(deciding)])
     return Decisions(shares, confidence, roles, routes, leaders, th1, th2)
 
 
@@ -113,12 +113,13 @@ def _quantile(inbound: NDArray[np.intp], share: float) -> int:
 
 def _equal_shares(deciding: sp.csr_array, classes: NDArray[np.intp], class_count: int) -> NDArray[np.float32]:
     votes = np.asarray(deciding @ (classes[:, None] == np.arange(class_count)).astype(np.float32), np.float32)
-    return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
+    votes /= np.maximum(votes.sum(axis=1, keepdims=True), 1)
+    return votes
 
 
 def _agreement(votes: NDArray[np.float32], probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
     """A share is no probability. This is how often the model expects followers with such a share to agree."""
-    top = votes.max(axis=1, initial=0)
+    top: NDArray[np.float32] = votes.max(axis=1, initial=0)
     judged = np.flatnonzero((top > 0) & probabilities.any(axis=1))
     if not len(judged):
         return top

@@ -65,7 +65,7 @@ class Vouching:
 def _alike_links(links: sp.csr_array, sites: NDArray[np.integer]) -> NDArray[np.int32]:
     """For each link, how many pages of its source's site link to its target."""
     if not links.nnz or sites.min() == sites.max():
-        return in_degrees(links).astype(np.int32)[links.indices]
+        return np.asarray(in_degrees(links)[links.indices], np.int32)
     pairs = sites[link_sources(links)].astype(np.int64) * links.shape[0] + links.indices
     order = pairs.argsort()
     pairs.sort()
@@ -145,7 +145,7 @@ def follow(
     """With the thresholds that let the graph decide most pages."""
     content, judged = vouching.content_links(links), probabilities.any(axis=1)
     standing = _Standing(content, probabilities, vouching.weights(content))
-    rows, most = np.arange(len(judged)), -1
+    rows, most = np.arange(len(probabilities)), -1
     for th1 in th1_choices:
         hearing = standing.hear(inbound > th1, (inbound <= th1) | ~judged)
         classes, strength = hearing.verdict(standing.prior)

@@ -51,13 +51,18 @@ class NaiveBayes(WeightedLearner):
         cells = np.repeat(y * n_terms, lengths) + X.indices
         counts = np.bincount(cells, np.repeat(weights, lengths) * X.data, n_classes * n_terms).reshape(-1, n_terms)
         unit = min(1.0, counts.sum() / (weights @ lengths)) if X.nnz else 1.0
-        smoothed = counts / unit + self.alpha
-        self.coef_ = np.log(smoothed / smoothed.sum(axis=1, keepdims=True)) / unit
+        # Having no term counts as a term, or a selection of one term could tell no classes apart.
+        empty = np.bincount(y, weights * (lengths == 0), n_classes)[:, None]
+        smoothed = np.hstack([counts / unit, empty] if empty.any() else [counts / unit]) + self.alpha
+        logs = np.log(smoothed / smoothed.sum(axis=1, keepdims=True))
+        self.coef_, self.empty_ = logs[:, :n_terms] / unit, logs[:, n_terms:].sum(axis=1)
 
     def _score(self, X: Matrix) -> Floats:
         log_priors = np.log(self.priors_)
         if self.text_:
-            return np.asarray(softmax(log_priors + self._counts(X) @ self.coef_.T, axis=1))
+            X = self._counts(sparse.csr_array(X))
+            empty = (np.diff(X.indptr) == 0)[:, None] * self.empty_
+            return np.asarray(softmax(log_priors + X @ self.coef_.T + empty, axis=1))
         X, evidence = dense(X), []
         if self.is_indicator_.any():
             evidence.append(self.indicators_.predict_joint_log_proba(X[:, self.is_indicator_]))

@@ -54,7 +54,7 @@ class Vocabulary:
 
 
 def _site_terms(sites: NDArray[np.int64], ids: NDArray[np.integer]) -> NDArray[np.int64]:
-    return (sites & -WIDTH) | ids
+    return np.asarray((sites & -WIDTH) | ids, np.int64)
 
 
 def _boilerplate(counts: sp.csr_array, sites: NDArray[np.int64] | None) -> NDArray[np.int64]:
@@ -64,7 +64,7 @@ def _boilerplate(counts: sp.csr_array, sites: NDArray[np.int64] | None) -> NDArr
     names, sizes = np.unique(sites & -WIDTH, return_counts=True)
     keys, pages = np.unique(_site_terms(np.repeat(sites, np.diff(counts.indptr)), counts.indices), return_counts=True)
     size = sizes[names.searchsorted(keys & -WIDTH)]
-    return keys[(size >= BOILERPLATE_PAGES) & (pages >= BOILERPLATE_SHARE * size)]
+    return np.compress((size >= BOILERPLATE_PAGES) & (pages >= BOILERPLATE_SHARE * size), keys)
 
 
 class PageFeatures:

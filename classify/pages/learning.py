@@ -178,9 +178,11 @@ class Learner:
 
     def arrays(self) -> dict[str, Any]:
         """Weights for the default method. Any other is fitted again when loaded, since nothing stored is a pickle."""
-        X, y = self._training
-        training = {"data": X.data, "indices": X.indices, "indptr": X.indptr, "shape": X.shape, "y": y}
-        return (training if self._weights is None else {"weights": self._weights}) | {
+        fitted: dict[str, Any] = {"weights": self._weights}
+        if self._weights is None:
+            X, y = self._training
+            fitted = {"data": X.data, "indices": X.indices, "indptr": X.indptr, "shape": X.shape, "y": y}
+        return fitted | {
             "method": np.array([part or "" for part in self.method]),
             "setting": np.array([self.setting.kept, self.setting.value or 0, self.seed, self.kept]),
             "calibration": np.r_[self.calibration.slope, self.calibration.offsets],

@@ -18,9 +18,9 @@ from crawler.importing.captures import Capture
 from crawler.limits import BODY_BYTES, URL_LENGTH
 from crawler.reading.media import readable
 from crawler.reading.urls import origin_of, resolve
+from crawler.stewarding.redirects import REDIRECTING
 from storage.outcomes import Outcome
 
-REDIRECTING = (301, 302, 303, 307, 308)
 NO_WHOLE_ANSWER = (206, 304)
 GZIP_MAGIC = b"\x1f\x8b"
 STARTS = (b"WARC/", b"filedesc://")

@@ -102,7 +102,7 @@ def apply(corpus: Corpus, model: PageModel, classes: list[str]) -> Trained:
     trained, columns = Trained(probabilities, model), [classes.index(name) for name in model.classes]
     for chunk in corpus.in_chunks(np.flatnonzero(corpus.has_text)):
         X = model.matrix(corpus.pages(chunk))
-        probabilities[np.ix_(chunk, columns)] = model.probabilities(X)
+        probabilities[chunk[:, None], columns] = model.probabilities(X)
         if trained.sample is None:
             trained.sample, trained.matrix = chunk, X
     return trained

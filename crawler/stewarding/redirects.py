@@ -11,6 +11,7 @@ from crawler.stewarding.router import Router
 from storage.outcomes import Outcome
 from storage.records import Entry
 
+REDIRECTING = (301, 302, 303, 307, 308)
 COOKIE_CHARACTERS = 8_192
 KEPT_TRAILS = 100_000
 

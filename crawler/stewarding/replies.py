@@ -12,13 +12,12 @@ from crawler.stewarding.gate import Refusal, locate
 from crawler.stewarding.messages import Reply
 from crawler.stewarding.parsers import Parsers
 from crawler.stewarding.politeness import UNREACHABLE, Host, RobotsErrand, retry_after
-from crawler.stewarding.redirects import Redirects
+from crawler.stewarding.redirects import REDIRECTING, Redirects
 from crawler.stewarding.router import Router
 from crawler.stewarding.storing import storable
 from storage.outcomes import Outcome
 from storage.records import Entry
 
-REDIRECTING = (301, 302, 303, 307, 308)
 OVERLOADED = (429, 503)
 FORBIDDING = (401, 403, 451, 999)
 RETRY_SECONDS = (2.0, 8.0)

@@ -110,7 +110,7 @@ def test_labels_win_and_shares_add_up(edges, predictions, labels, mode):
     for node, page in liobc(web, predictions, labels, mode=mode).items():
         assert (page.decided_by == "label") == (node in labels)
         assert page.topic == labels.get(node, page.topic)
-        assert sum(page.shares.values()) == pytest.approx(page.decided_by != "none")
+        assert sum(page.shares.values()) == pytest.approx(float(page.decided_by != "none"))
         assert 0 <= page.confidence <= 1.000001
         assert bool(page.leaders) == (page.decided_by == "graph")
 

@@ -140,7 +140,7 @@ def test_the_order_of_fetching_changes_nothing(tmp_path):
 
 
 def test_a_menu_makes_no_trusted_leader(tmp_path):
-    pages = two_classes() | {"/frame": '<nav><a href="/birds/0"></a></nav>'}
+    pages = two_classes() | {"/frame": '<script>start()</script><nav><a href="/birds/0"></a></nav>'}
     label(store(tmp_path, pages))
     assert classified(tmp_path)["/frame"]["decided_by"] == "none"
 
