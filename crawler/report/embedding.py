@@ -17,7 +17,8 @@ def asset(package: str, name: str) -> str:
 
 
 def page_from(template: str, style: str, scripts: list[str], connect: str = "'none'", **values: Any) -> str:
-    style = asset("crawler.report", "base.css") + style
+    """`template` goes on from inside the head that all our pages share."""
+    template, style = asset("crawler.report", "head.html") + template, asset("crawler.report", "base.css") + style
     # Plotly adds an empty style element, and fills it through the DOM.
     policy = (
         f"default-src 'none'; script-src {_hashes(scripts)}; style-src {_hashes([style, ''])}; "
