@@ -29,6 +29,11 @@ def fold(ids: Integers) -> Integers:
     return ids & (BUCKETS - 1)
 
 
+def times(matrix: Any, columns: Floats) -> Floats:
+    """A sparse matrix times a few columns. scipy is several times faster with one at a time, in its own precision."""
+    return np.array([matrix @ column for column in np.ascontiguousarray(columns.T, np.float32)]).T
+
+
 def grown(array: NDArray[Any], size: int) -> NDArray[Any]:
     """The array with zeroed rows added, if it has fewer than `size`."""
     if size <= len(array):

@@ -29,17 +29,17 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # the fetcher and parsers need the cores
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
+            self._tokenizer = tokenizers.Tokenizer.from_file(vocabulary).compile()
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # both libraries raise bare exceptions
             raise UserError(f"crawl.semantic: cannot load the model {name}: {error}") from error
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._truncation = tokenizers.Truncation(_MOST_TOKENS)
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def __call__(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text. Texts of one length run together, so no time goes on padding."""
-        tokens = [self._tokenizer.encode(text[:_MOST_CHARACTERS]).ids for text in texts]
+        encode = self._tokenizer.encode
+        tokens = [encode(text[:_MOST_CHARACTERS], padding=None, truncation=self._truncation).ids for text in texts]
         vectors: dict[int, Floats] = {}
         for length in set(map(len, tokens)):
             rows = [row for row, ids in enumerate(tokens) if len(ids) == length]

@@ -8,39 +8,41 @@ from crawler.steering.judge import Lexicon
 from crawler.steering.window import CLUES
 
 FEATURES: dict[str, tuple[Signal, float, float]] = {
-    "intercept": (Signal.CRAWL, -2.0, 1),
-    "certainty": (Signal.SOURCES, 0.15, 2.5),
-    "relevant links": (Signal.SOURCES, 0.3, 0.6),
-    "other links": (Signal.SOURCES, -0.8, 0.6),
-    "size": (Signal.SOURCES, 0, 0.6),
-    "relevant size": (Signal.SOURCES, 0, 0.4),
+    "intercept": (Signal.CRAWL, -2.5, 1),
+    "certainty": (Signal.SOURCES, 0.08, 2.5),
+    "relevant links": (Signal.SOURCES, 0.0, 0.6),
+    "other links": (Signal.SOURCES, -0.35, 0.6),
+    "nearness": (Signal.PLACE, 0.3, 1.5),
+    "size": (Signal.SOURCES, -0.45, 0.6),
+    "relevant size": (Signal.SOURCES, 1.1, 0.4),
     "leader": (Signal.SOURCES, 0.1, 0.8),
-    "hub": (Signal.HUBS, 0.2, 1.0),
-    "hub share": (Signal.HUBS, 0.0, 1.0),
-    "neighbour hits": (Signal.NEIGHBOURS, 0.6, 0.4),
-    "neighbour misses": (Signal.NEIGHBOURS, 0, 0.45),
-    "anchor leaning": (Signal.ANCHORS, 0.7, 0.35),
-    "anchor pull": (Signal.ANCHORS, 0.4, 0.3),
+    "hub": (Signal.HUBS, 0.1, 1.0),
+    "hub share": (Signal.HUBS, 0.25, 1.0),
+    "neighbours": (Signal.NEIGHBOURS, 1.1, 0.25),
+    "anchor leaning": (Signal.ANCHORS, 0.65, 0.35),
+    "anchor pull": (Signal.ANCHORS, 0.75, 0.3),
     "anchor commonness": (Signal.ANCHORS, 0, 0.6),
-    "anchor keywords": (Signal.ANCHORS, 1.0, 0.3),
+    "anchor keywords": (Signal.ANCHORS, 1.4, 0.3),
     "anchor avoided": (Signal.ANCHORS, -3.0, 0.3),
-    "anchor record": (Signal.ANCHORS, 1.0, 0.1),
-    "nearby leaning": (Signal.NEARBY, 2.5, 0.2),
-    "nearby keywords": (Signal.NEARBY, 0.3, 0.5),
+    "anchor record": (Signal.ANCHORS, 2.0, 0.1),
+    "nearby leaning": (Signal.NEARBY, 2.0, 0.2),
+    "nearby keywords": (Signal.NEARBY, 0.4, 0.5),
     "nearby avoided": (Signal.NEARBY, -1.0, 0.5),
-    "nearby record": (Signal.NEARBY, 3.0, 0.05),
-    "promise": (Signal.NEARBY, 0.3, 0.9),
+    "nearby record": (Signal.NEARBY, 15.0, 0.05),
+    "taught": (Signal.ANCHORS, 1.0, 1.0),
+    "taught page": (Signal.HUBS, 0.5, 1.0),
+    "promise": (Signal.NEARBY, 0.1, 0.9),
     "menu": (Signal.PLACE, -0.5, 0.3),
     "depth": (Signal.PLACE, -0.05, 2),
-    "URL leaning": (Signal.URL, 1.5, 0.15),
-    "URL keywords": (Signal.URL, 1.5, 0.3),
+    "URL leaning": (Signal.URL, 0.2, 0.15),
+    "URL keywords": (Signal.URL, 2.0, 0.3),
     "URL avoided": (Signal.URL, -2.0, 0.3),
     "meaning": (Signal.MEANING, 1.0, 1.0),
 }
 """For each: its signal, its first weight, and its usual spread, which sets how fast that weight learns."""
 
-_AVERAGED = ("certainty", "size", "relevant size", "leader", "hub", "menu")
-_AVERAGED += ("nearby leaning", "nearby avoided", "nearby record")
+_AVERAGED = ("certainty", "size", "relevant size", "leader", "hub", "neighbours", "menu")
+_AVERAGED += ("nearby leaning", "nearby avoided", "nearby record", "taught", "taught page")
 _OF_NAMES = tuple(clue for clue in CLUES if clue.startswith("anchor"))
 
 
@@ -64,10 +66,9 @@ def features(rows: Records, lexicon: Lexicon) -> Floats:
         "relevant links": np.log1p(sums["relevance"]),
         "other links": np.log1p(np.abs(sums["links"] - sums["relevance"])),
         "hub share": np.log(0.05 + sums["hub share"]),
-        "neighbour hits": np.log1p(sums["neighbour hits"] * per_link),
-        "neighbour misses": np.log1p(np.abs(sums["neighbour tries"] - sums["neighbour hits"]) * per_link),
         "nearby keywords": np.log1p(sums["nearby keywords"]),
         "promise": np.log(0.3 + sums["promise"]),
+        "nearness": np.log(np.minimum(sums["nearness"], 1) + 1e-3),
         "depth": np.log1p(rows["depth"]),
         "URL leaning": leaning / (rarity + 0.05),
         "URL keywords": np.minimum(keywords, 1),

@@ -27,10 +27,11 @@ WORKING_SET = 40_000
 _SPILL = 0.1
 _FORMAT = 1
 _RANKED_AT_ONCE = 8_000
-_LEARNED_AT_ONCE = 32
+_LEARNED_AT_ONCE, _WRITTEN_AHEAD = 32, 40
 # A lesson costs time in proportion to the pages held, so lessons come at a fixed share of the pages seen.
-_EARLY_PAGES, _EARLY_GAP, _LATE_GAP, _LEAST_GAP, _MOST_GAP = 400, 1 / 16, 1 / 5, 3, 600
+_EARLY_PAGES, _EARLY_GAP, _LATE_GAP, _LEAST_GAP, _MOST_GAP = 300, 1 / 14, 1 / 3, 3, 800
 _DUPLICATE_WORTH = 0.2
+_STEP = 0.25  # what is left of a seed's nearness after each off-topic page
 
 
 class Frontier:
@@ -49,13 +50,14 @@ class Frontier:
         self._closed = not topics and len(wanted) > 1 and OTHER not in classes
         self._signature = xxh32_intdigest(msgspec.json.encode([_FORMAT, wanted, semantic]))
         self._meaning = Meaning(list(wanted.values()), semantic) if semantic and wanted else None
-        self._judge = Judge(list(wanted.values()) or [Topic()], np.random.default_rng(seed))
+        self._judge = Judge(wanted or {"": Topic()}, np.random.default_rng(seed))
         self._window = Window(self._judge.lexicon)
         self._pool, self._ranker, self._ration = Pool(), Ranker(), Ration(max(len(wanted), 1))
         self._ledger = Ledger(self._pool, self._signature, max(len(wanted), 1))
         self._unread: list[Candidate] = []
         self._language = ""
         self._seen = self._lesson_due = 0
+        self._untaught = False
         self._lesson: Iterator[None] | None = None
 
     def __len__(self) -> int:
@@ -78,7 +80,7 @@ class Frontier:
     def put_back(self, candidate: Candidate) -> None:
         """Return a candidate that was taken but not fetched."""
         if slot := self._pool.recall(candidate.key):
-            self._prioritise(np.array([slot]))
+            self._pool.rank(np.array([slot]), self._ration.priority(self._pool.rows[slot : slot + 1]))
         else:
             self._unread.append(candidate)
 
@@ -97,8 +99,10 @@ class Frontier:
             slot = pool.best()
             if not slot or (pool.masked and self._ration.is_poor(slot, pool)):
                 return
+            if self._ledger.is_stale(slot):  # the next few cost little more than this one
+                self._ledger.write(np.append(pool.leading(_WRITTEN_AHEAD), slot), self._ranker, self._window.lexicon)
             pool.lend(slot)
-            yield self._ledger.write(np.array([slot]), self._ranker, self._window.lexicon)[0]
+            yield pool.candidate(slot)
 
     def pause(self, host: int) -> None:
         self._pool.paused.add(host)
@@ -201,15 +205,21 @@ class Frontier:
         self._learn(slots[taught], worth[taught].max(1))
         spent = np.array([not (visit.label or visit.listing) for visit in visits]) & fresh
         self._ration.record(worth[spent], pool.rows[slots[spent]])
+        nearness = np.where([visit.seed for visit in visits], 1, _STEP * pool.nearness(slots))
+        teachers = np.array([bool(visit.label) and not visit.seed for visit in visits])
         pool.remove(keys.tolist())
 
         first = window.pages
         if cues := [visit.cues for visit, new in zip(visits, fresh, strict=True) if new]:
-            window.append(keys[fresh], cues, pool.tickets(np.concatenate([each.keys for each in cues]).tolist()))
+            tickets = pool.tickets(np.concatenate([each.keys for each in cues]).tolist())
+            window.append(keys[fresh], cues, tickets, nearness[fresh], teachers[fresh])
         window.rate(keys, worth, has_text)
         self._seen += len(visits)
-        if not fresh.all() and any(visit.label for visit in visits):
-            self._lesson_due = min(self._lesson_due, self._seen + _LEAST_GAP)
+        # Labels come in runs. What they teach must not wait long after the last of them.
+        if any(visit.label for visit in visits):
+            self._untaught = True
+        elif self._untaught:
+            self._untaught, self._lesson_due = False, 0
         if self._meaning:
             self._meaning.name_links(visits, pool)
         if not self._study():
@@ -244,7 +254,8 @@ class Frontier:
         """Begin a lesson if one is due. Returns whether every candidate has just been credited and ranked."""
         if self._lesson is None and (self._seen >= self._lesson_due or self._window.overflowing):
             gap = self._seen * (_EARLY_GAP if self._seen < _EARLY_PAGES else _LATE_GAP)
-            self._lesson_due = self._seen + int(min(max(gap, _LEAST_GAP), _MOST_GAP))
+            in_flight = min(self._pool.lent, self._seen)  # they are chosen already, whatever is learned now
+            self._lesson_due = self._seen + int(min(max(gap, _LEAST_GAP, in_flight), _MOST_GAP))
             self._lesson = self._steps()
             if self._seen < _EARLY_PAGES and len(self._pool.held) < _RANKED_AT_ONCE:
                 for _ in self._lesson:
@@ -262,7 +273,7 @@ class Frontier:
         if self._meaning:
             self._meaning.fit(sample["key"], sample["chance"], pool)
         window.adopt(self._judge.lexicon)
-        pool.rows["recent"] = 0
+        pool.rows["recent"] = pool.rows["pull"] = 0
         self._credit(0, retire=window.surplus())
         yield
         used = pool.used()
@@ -275,25 +286,21 @@ class Frontier:
     def _credit(self, first_page: int, retire: int = 0) -> Integers:
         """Add the clues of the links from this page on to their targets, and return those."""
         pool, window = self._pool, self._window
-        clues, topics = window.clues(first_page)
+        testimony = window.clues(first_page)
         slots = pool.redeem(window.tickets[window.first_link(first_page) : window.links])
         # The oldest pages leave the window, and what their links said is kept as it stands.
         split = window.first_link(retire)
         if retire:
-            pool.credit("older", slots[:split], clues[:, :split], topics[:split])
+            pool.credit("older", slots[:split], testimony.part(slice(split)))
             window.drop(retire)
-        return pool.credit("recent", slots[split:], clues[:, split:], topics[split:])
+        return pool.credit("recent", slots[split:], testimony.part(slice(split, None)))
 
     def _rank(self, slots: Integers) -> None:
         if len(slots := slots[self._pool.in_use(slots)]):
             rows = self._pool.rows.take(slots)
             scores = self._ranker.score(rows, self._window.lexicon) if self._names else -rows["depth"]
-            self._pool.rows["score"][slots] = scores
-            self._pool.rank(slots, scores + self._ration.bonus(rows))
-
-    def _prioritise(self, slots: Integers) -> None:
-        rows = self._pool.rows.take(slots)
-        self._pool.rank(slots, rows["score"] + self._ration.bonus(rows))
+            self._pool.rows["score"][slots] = rows["score"] = scores
+            self._pool.rank(slots, self._ration.priority(rows))
 
     def _evict(self, slots: Integers) -> list[Candidate]:
         candidates = self._ledger.write(slots, self._ranker, self._window.lexicon)

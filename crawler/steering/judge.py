@@ -4,14 +4,14 @@ Keywords and examples give each page a first opinion. Rocchio centroids are fitt
 their own output, so the topic cannot drift. With enough labels, ridge regression on them takes over.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from crawler.campaign.config import Topic
-from crawler.steering.arrays import BUCKETS, Flags, Floats, Integers, Records, fold, sigmoid
+from crawler.steering.arrays import BUCKETS, Flags, Floats, Integers, Records, fold, sigmoid, times
 from crawler.steering.evidence import Visit
 from crawler.steering.keywords import Keywords
 from crawler.steering.sample import UNLABELLED, Sample, describe, matrix, page_type
@@ -21,8 +21,8 @@ _EXAMPLE_SLOPE, _EXAMPLE_MIDDLE, _LEAST_LIKENESS = 6.0, 0.65, 0.08
 _SEED_BONUS = 4.0
 _HUB_WORDS_PER_LINK = 8
 _FIRST_OPINION_SHARE, _CENTROID_SLOPE, _CENTROID_MIDDLE = 0.6, 3.0, 0.5
-_LABELS_FOR_HALF_TRUST = 8
-_RIDGE, _RIDGE_STEPS, _RIDGE_SLOPE = 0.5, 8, 5.0
+_CASES_FOR_HALF_TRUST, _LABELS_FOR_HALF_TRUST = 1.5, 8
+_RIDGE, _RIDGE_STEPS, _RIDGE_SLOPE, _UNLIKE = 0.5, 8, 5.0, 0.55
 
 
 @dataclass(slots=True)
@@ -39,7 +39,7 @@ class Lexicon:
 
 
 class Judge:
-    def __init__(self, topics: Sequence[Topic], random: np.random.Generator) -> None:
+    def __init__(self, topics: Mapping[str, Topic], random: np.random.Generator) -> None:
         self._count = len(topics)
         self._keywords = Keywords(topics)
         self._page_type = page_type(self._count)
@@ -49,16 +49,16 @@ class Judge:
     def read(self, visits: Sequence[Visit], labels: Sequence[int], meanings: Floats | None) -> Floats:
         """Each page's chance of being on each topic. The pages, which must have text, are offered to the sample."""
         pages = np.zeros(len(visits), self._page_type)
-        for page, visit in zip(pages, visits, strict=True):
-            describe(visit.terms, page)
-            page["key"], page["strength"] = visit.key, self._keywords.strength(visit.terms, visit.language)
-            if visit.seed:  # a page that is mostly links is a way in, not an example
-                page["seed"] = visit.terms.counts.sum() > _HUB_WORDS_PER_LINK * len(visit.cues.keys)
+        for visit, ids, values in zip(visits, pages["ids"], pages["values"], strict=True):
+            describe(visit.terms, ids, values)
+        pages["key"] = [visit.key for visit in visits]
+        pages["strength"] = [self._keywords.strength(visit.terms, visit.language) for visit in visits]
+        pages["seed"] = [visit.seed and not _is_hub(visit) for visit in visits]
         pages["label"] = labels
         if meanings is not None:
             pages["meaning"] = meanings
         likeness, centroid, taught = np.hsplit(self._vectors(pages) @ self._weights + self._biases, 3)
-        pages["chance"] = chance = self._blend(pages, self._first_opinion(pages, likeness), centroid, taught)
+        pages["chance"] = chance = self._blend(pages, likeness, centroid, taught)
         fresh = np.array([not visit.duplicate for visit in visits]) | (pages["label"] != UNLABELLED)
         self.sample.offer(pages[fresh])
         return chance
@@ -74,8 +74,8 @@ class Judge:
         """Learn from the sample, and judge its pages again, each as if it had been left out."""
         pages = self.sample.pages
         size, labels = len(pages), pages["label"]
-        present = pages["values"] > 0
-        frequency = np.bincount(pages["ids"][present], minlength=BUCKETS)
+        present = (pages["values"] > 0).astype(np.float32)
+        frequency = matrix(pages["ids"], present).T @ np.ones(size, np.float32)
         buckets = np.flatnonzero((frequency > 0) | (self._keywords.weights != 0))
         self._columns = np.zeros(BUCKETS, np.int32)
         self._columns[buckets] = np.arange(1, len(buckets) + 1)
@@ -91,15 +91,18 @@ class Judge:
         examples[:, unguided] = pages["seed"][:, None]
         toward_examples, likeness = _likeness(vectors, examples)
         first = self._first_opinion(pages, likeness)
-        toward_topic, bias, centroid = _centroids(vectors, self._settled(pages, sigmoid(first)))
+        opinions = self._settled(pages, sigmoid(first))
+        toward_topic, bias, centroid = _centroids(vectors, opinions)
         taught_weights, taught_bias = self._teach(vectors, labels)
         self._weights = np.hstack([toward_examples, toward_topic, taught_weights]).astype(np.float32)
         self._biases = np.concatenate([np.zeros(self._count), bias, taught_bias])
-        self._maturity = size / (size + 4)
+        # Centroids say nothing until there are clear cases on both sides.
+        clear = np.minimum((opinions**2).sum(0), ((1 - opinions) ** 2).sum(0))
+        self._maturity = clear**2 / (clear**2 + _CASES_FOR_HALF_TRUST**2)
         taught = vectors @ taught_weights + taught_bias if self._trust.any() else np.zeros_like(first)
-        pages["chance"] = self._blend(pages, first, centroid, taught)
+        pages["chance"] = self._blend(pages, likeness, centroid, taught)
 
-        vectors.data = present.ravel().astype(np.float32)
+        vectors.data = present.ravel()
         keyword = np.append(0, self._keywords.weights[buckets])
         rarity = (rarity / np.log(2 * size + 2)) ** 2
         table = _word_table(vectors, pages["chance"].max(1), rarity, toward_topic.max(1), keyword)
@@ -121,10 +124,13 @@ class Judge:
         odds: Floats = share * (by_examples + avoided) + (1 - share) * by_keywords + pages["meaning"]
         return odds
 
-    def _blend(self, pages: Records, first: Floats, centroid: Floats, taught: Floats) -> Floats:
+    def _blend(self, pages: Records, likeness: Floats, centroid: Floats, taught: Floats) -> Floats:
+        first = self._first_opinion(pages, likeness)
         learned = _FIRST_OPINION_SHARE * first + _CENTROID_SLOPE * (np.clip(centroid, -1, 2) - _CENTROID_MIDDLE)
         odds = first + self._maturity * (learned - first)
-        return self._settled(pages, sigmoid(odds + self._trust * (_RIDGE_SLOPE * taught - odds)))
+        # A page unlike any labelled one falls on the ridge's boundary: its unlikeness must decide.
+        taught = _RIDGE_SLOPE * taught + _EXAMPLE_SLOPE * np.minimum(likeness - _UNLIKE, 0)
+        return self._settled(pages, sigmoid(odds + self._trust * (taught - odds)))
 
     def _settled(self, pages: Records, chance: Floats) -> Floats:
         labels = pages["label"][:, None]
@@ -140,6 +146,11 @@ class Judge:
         return _ridge(vectors[rows], targets)
 
 
+def _is_hub(visit: Visit) -> bool:
+    """A page that is mostly links is a way in, not an example."""
+    return int(visit.terms.counts.sum()) <= _HUB_WORDS_PER_LINK * len(visit.cues.keys)
+
+
 def _word_table(presence: csr_array, relevance: Floats, rarity: Floats, pull: Floats, keyword: Floats) -> Floats:
     """The table of a `Lexicon`."""
     on, off = presence.T @ relevance, presence.T @ (1 - relevance)
@@ -152,8 +163,8 @@ def _word_table(presence: csr_array, relevance: Floats, rarity: Floats, pull: Fl
 
 def _means(vectors: csr_array, shares: Floats, prior: float) -> tuple[Floats, Floats]:
     """Weighted centroids, and each row's similarity to them with its own part taken out."""
-    sums, mass = vectors.T @ shares, shares.sum(0) + prior
-    return sums / mass, np.maximum(vectors @ sums - shares, 0) / (mass - shares)
+    sums, mass = times(vectors.T, shares), shares.sum(0) + prior
+    return sums / mass, np.maximum(times(vectors, sums) - shares, 0) / (mass - shares)
 
 
 def _likeness(vectors: csr_array, examples: Floats) -> tuple[Floats, Floats]:
@@ -187,7 +198,7 @@ def _ridge(vectors: csr_array, targets: Flags) -> tuple[Floats, Floats]:
     dual, direction, error = np.zeros_like(residual), residual.copy(), (residual**2).sum(0)
     transposed = vectors.T
     for _ in range(_RIDGE_STEPS):
-        image = vectors @ (transposed @ direction) + 0.1 * direction.sum(0) + penalty * direction
+        image = times(vectors, times(transposed, direction)) + 0.1 * direction.sum(0) + penalty * direction
         step = error / ((direction * image).sum(0) + 1e-12)
         dual += step * direction
         residual -= step * image

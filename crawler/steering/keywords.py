@@ -1,7 +1,7 @@
 """The user's words: the fixed point that keeps a topic from drifting."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,10 +39,10 @@ class _Phrases:
 class Keywords:
     """Measures each topic's keywords, and the words to avoid, in pages of any language."""
 
-    def __init__(self, topics: Sequence[Topic]) -> None:
+    def __init__(self, topics: Mapping[str, Topic]) -> None:
         self._topics = topics
         self._languages: dict[str, _Phrases] = {}
-        self.given = np.array([bool(topic.keywords or topic.description) for topic in topics], np.bool_)
+        self.given = np.array([bool(topic.keywords or topic.description) for topic in topics.values()], np.bool_)
         self.weights = np.zeros(BUCKETS, np.float32)
         """Each term's share of a keyword; negative for a word to avoid."""
         self._phrases("")
@@ -73,7 +73,10 @@ class Keywords:
 
     def _read(self, language: str) -> _Phrases:
         found: list[tuple[Integers, int, float]] = []
-        for column, topic in enumerate(self._topics):
+        for column, (name, topic) in enumerate(self._topics.items()):
+            if not self.given[column]:  # its name, at least, is worth looking for in links
+                named = fold(keyword_ids(name, language))
+                self.weights[named] = 1 / max(len(named), 1)
             found += [(keyword_ids(word, language), column, 1.0) for word in topic.keywords]
             found += [(keyword_ids(word, language), column, -1.0) for word in topic.avoid]
             described = np.unique(keyword_ids(_FILLER.sub(" ", topic.description), language))

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from crawler.steering.arrays import Flags, Floats, Integers, grown
 from crawler.steering.evidence import Candidate
 from crawler.steering.urlcues import PATTERNS, WORDS
-from crawler.steering.window import CLUES
+from crawler.steering.window import CLUES, Testimony
 
 _SLOT_BITS = 24
 _MOST_OUT = 20_000
@@ -16,6 +16,7 @@ _ROW = np.dtype(
     [
         ("depth", "f4"),
         ("topic", "i4"),
+        ("hub", "i4"),
         ("pull", "f4"),
         ("score", "f4"),
         ("saved", "f4"),
@@ -100,13 +101,21 @@ class Pool:
     def in_use(self, slots: Integers) -> Flags:
         return self._tickets.take(slots) > 0
 
-    def credit(self, column: str, slots: Integers, clues: Floats, topics: Integers) -> Integers:
-        """Add links' clues to their targets' sums. A target is aimed at the topic of its most promising link."""
+    def nearness(self, slots: Integers) -> Floats:
+        """Of the pages that led to these, to a seed or a relevant page; a middling value if none is known."""
+        clue = CLUES.index("nearness")
+        total = self.rows["recent"][slots, clue] + self.rows["older"][slots, clue]
+        return np.where(total > 0, np.minimum(total, 1), 0.25)
+
+    def credit(self, column: str, slots: Integers, testimony: Testimony) -> Integers:
+        """Add links' clues to their targets' sums. A target has the topic and hub of its most promising link."""
+        clues, topics, sources = testimony
         links = np.flatnonzero(slots)
         pull = clues[CLUES.index("promise")].take(links)
         np.maximum.at(self.rows["pull"], slots[links], pull)
         strongest = links[pull >= self.rows["pull"][slots[links]]]
         self.rows["topic"][slots[strongest]] = topics[strongest]
+        self.rows["hub"][slots[strongest]] = sources[strongest]
         targets, which = np.unique(slots[links], return_inverse=True)
         incidence = csr_array((np.ones(len(links), np.float32), (which, links)), shape=(len(targets), len(slots)))
         self.rows[column][targets] += incidence @ clues.T
@@ -123,6 +132,15 @@ class Pool:
             self._ready[self.hosts == host] = -np.inf
             self.masked.add(host)
         return slot
+
+    def leading(self, count: int) -> Integers:
+        """The slots that are likely to be taken next."""
+        slots = np.argpartition(self._ready, -count)[-count:]
+        return slots[self._ready[slots] > -np.inf]
+
+    @property
+    def lent(self) -> int:
+        return len(self._out)
 
     def resume(self, host: int) -> None:
         self.paused.discard(host)

@@ -2,32 +2,35 @@
 
 import numpy as np
 
-from crawler.steering.arrays import BUCKETS, Floats, Integers, Records, Saved, sigmoid
+from crawler.steering.arrays import BUCKETS, Floats, Integers, Records, Saved, logit, sigmoid
 from crawler.steering.evidence import Signal
 from crawler.steering.features import FEATURES, features
 from crawler.steering.judge import Lexicon
 from crawler.steering.urlcues import HOST_PATTERNS, PATTERNS, WORDS
 
 # Prior variances. The first weight is the intercept, which also drifts as the topic is used up.
-_INTERCEPT_DOUBT, _INTERCEPT_DRIFT, _WEIGHT_DOUBT = 0.5, 2e-3, 0.02
-_TOKEN_DOUBT = np.array([0.05] * HOST_PATTERNS + [0.2] * (PATTERNS - HOST_PATTERNS) + [0.25] * WORDS, np.float32)
+_INTERCEPT_DOUBT, _INTERCEPT_DRIFT, _WEIGHT_DOUBT = 0.5, 2e-3, 0.005
+_TOKEN_DOUBT = np.array(
+    [0.05] * HOST_PATTERNS + [0.2] * (PATTERNS - HOST_PATTERNS) + [0.25] * WORDS + [0.15], np.float32
+)
 _MOST_CERTAINTY = 30.0  # a host or a pattern can always change its ways
 _LEAST_SPREAD = 0.05
-_UNLINKED_ODDS = -1.5
 
 _FEATURE_SIGNALS = np.array([[signal is of for of, _, _ in FEATURES.values()] for signal in Signal], np.float32)
 _TOKEN_KINDS = [Signal.HOST] * HOST_PATTERNS + [Signal.PATTERN] * (PATTERNS - HOST_PATTERNS) + [Signal.URL] * WORDS
+_TOKEN_KINDS += [Signal.HUBS]
 _TOKEN_SIGNALS = np.array([[signal is of for of in _TOKEN_KINDS] for signal in Signal], np.float32)
 
 
 class Ranker:
-    """Has a weight for each feature, and an effect for each host, URL pattern and URL word."""
+    """Has a weight for each feature, and an effect for each host, URL pattern, URL word and hub."""
 
     def __init__(self) -> None:
         self._weights = np.array([weight for _, weight, _ in FEATURES.values()], np.float32)
         spreads = np.array([spread for _, _, spread in FEATURES.values()])
         self._covariance = np.diag([_INTERCEPT_DOUBT, *(_WEIGHT_DOUBT / spreads[1:] ** 2)])
         self._effects, self._certainty = np.zeros(BUCKETS, np.float32), np.zeros(BUCKETS, np.float32)
+        self._unlinked = np.array([0.5, 2.0])  # hits and pages
 
     def score(self, rows: Records, lexicon: Lexicon) -> Floats:
         scores: Floats = self._weights @ features(rows, lexicon) + self._effects.take(_tokens(rows)).sum(1)
@@ -44,7 +47,9 @@ class Ranker:
         # A page that nothing linked to, such as a labelled one, teaches only what its URL looks like.
         linked = (rows["recent"][:, 0] + rows["older"][:, 0]) > 0
         values, tokens = features(rows, lexicon) * linked, _tokens(rows)
-        chance = sigmoid(np.where(linked, self._weights @ values, _UNLINKED_ODDS) + self._effects.take(tokens).sum(1))
+        self._unlinked += outcomes @ ~linked, np.count_nonzero(~linked)
+        usual = logit(self._unlinked[0] / self._unlinked[1])
+        chance = sigmoid(np.where(linked, self._weights @ values, usual) + self._effects.take(tokens).sum(1))
         spread = np.maximum(chance * (1 - chance), _LEAST_SPREAD)
         buckets, which = np.unique(tokens, return_inverse=True)
         load = np.bincount(which.ravel(), np.repeat(spread, tokens.shape[1]))
@@ -73,4 +78,4 @@ class Ranker:
 
 
 def _tokens(rows: Records) -> Integers:
-    return np.concatenate([rows["patterns"], rows["words"]], axis=1)
+    return np.concatenate([rows["patterns"], rows["words"], rows["hub"][:, None]], axis=1)

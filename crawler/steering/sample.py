@@ -14,9 +14,10 @@ WIDTH = 384
 UNLABELLED, NEGATIVE = -2, -1
 """Values of a row's `label`, beside the topics' numbers."""
 
-_CRAWLED_ROWS = 768
+_CRAWLED_ROWS = 640
 _LABELLED_ROWS = 1536
-_LEAD_BOOST = 2.0
+_COUNTS = np.arange(256, dtype=np.float32)
+_BY_COUNT, _LEAD_BY_COUNT = np.log1p(_COUNTS), 2 / np.sqrt(np.maximum(_COUNTS, 1))
 
 
 def page_type(topics: int) -> np.dtype[Any]:
@@ -35,17 +36,13 @@ def page_type(topics: int) -> np.dtype[Any]:
     )
 
 
-def describe(terms: Terms, page: np.void) -> None:
+def describe(terms: Terms, ids: Integers, values: Floats) -> None:
     """Fill in a row's terms. Words near the top count for more, and those only in menus for nothing."""
-    counts = terms.counts.astype(np.float32)
-    lead = np.bincount(terms.ids.searchsorted(terms.lead), PROMINENCE[: len(terms.lead)], len(counts))
-    values = (np.log1p(counts) + _LEAD_BOOST * lead / np.sqrt(counts)) * (terms.zones > 0)
-    ids = terms.ids
-    if len(ids) > WIDTH:
-        kept = values.argpartition(-WIDTH)[-WIDTH:]
-        ids, values = ids[kept], values[kept]
-    page["ids"][: len(ids)] = fold(ids)
-    page["values"][: len(ids)] = values
+    lead = np.bincount(terms.ids.searchsorted(terms.lead), PROMINENCE[: len(terms.lead)], len(terms.ids))
+    weights = lead.astype(np.float32) * _LEAD_BY_COUNT.take(terms.counts) + _BY_COUNT.take(terms.counts)
+    weights[terms.zones == 0] = 0
+    kept = weights.argpartition(-WIDTH)[-WIDTH:] if len(weights) > WIDTH else np.arange(len(weights))
+    ids[: len(kept)], values[: len(kept)] = fold(terms.ids.take(kept)), weights.take(kept)
 
 
 def matrix(ids: Integers, values: Floats, columns: int = BUCKETS) -> csr_array:

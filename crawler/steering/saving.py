@@ -60,6 +60,10 @@ class Ledger:
         rows["inherited"][slots] = records["run"] != self._run
         rows["saved"][slots] = records["signals"].sum(1, np.float32)
 
+    def is_stale(self, slot: int) -> bool:
+        row = self._pool.rows[slot]
+        return bool(abs(row["score"] - row["saved"]) > _STALE)
+
     def stale(self, limit: int | None) -> Integers:
         rows = self._pool.rows
         slots = np.flatnonzero(self._pool.is_held & (np.abs(rows["score"] - rows["saved"]) > _STALE))

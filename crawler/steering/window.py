@@ -1,25 +1,27 @@
 """The latest pages and their links. Whenever the models learn, all that these links say is worked out afresh."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from crawler.reading.page import Cues, Place, TermRows
+from crawler.reading.page import Cues, Place
 from crawler.steering.arrays import BUCKETS, Flags, Floats, Integers, fold, grown, logit
 from crawler.steering.judge import Lexicon
+from crawler.steering.linkwords import LinkWords, records, regress
 
 CLUES = (
     "links",
     "relevance",
+    "nearness",
     "certainty",
     "size",
     "relevant size",
     "leader",
     "hub",
     "hub share",
-    "neighbour hits",
-    "neighbour tries",
+    "neighbours",
     "named",
     "anchor leaning",
     "anchor pull",
@@ -31,63 +33,54 @@ CLUES = (
     "nearby keywords",
     "nearby avoided",
     "nearby record",
+    "taught",
+    "taught page",
     "promise",
     "menu",
 )
 """What each link adds to the account of its target."""
 
 _PAGE = np.dtype(
-    [("key", "i8"), ("relevance", "f4"), ("topic", "i4"), ("first", "i4"), ("links", "i4"), ("has_text", "?")],
+    [
+        ("key", "i8"),
+        ("relevance", "f4"),
+        ("nearness", "f4"),
+        ("topic", "i4"),
+        ("first", "i4"),
+        ("links", "i4"),
+        ("has_text", "?"),
+        ("labelled", "?"),
+    ],
     align=True,
 )
 _NEARBY_REACH, _NEIGHBOURS = 4, 4
 _UNJUDGED = np.float32(0.25)  # the relevance of a sitemap or a frameset, as a source of links
-_MOST_PAGES, _MOST_LINKS = 3_000, 50_000
+_MOST_PAGES, _MOST_LINKS = 6_000, 50_000
+_FEW_LABELS, _MOST_TAUGHT, _GATEWAY_HOPS = 50, 15_000, 2
 
 
-class _Words:
-    """A run of words for each link, end to end."""
+class Testimony(NamedTuple):
+    """A column for each link."""
 
-    def __init__(self, reach: float) -> None:
-        """A word counts for half at `reach` words from the middle of its run, where the link stands."""
-        self._reach = reach
-        self._ids, self._weights, self._starts = np.zeros(0, np.int32), np.zeros(0, np.float32), np.zeros(1, np.int32)
-        self._rows = 0
+    clues: Floats
+    topics: Integers
+    sources: Integers
+    """The bucket of the page that it stands in."""
 
-    def extend(self, rows: Sequence[TermRows]) -> None:
-        ends = np.cumsum([self._starts[self._rows], *(len(row.ids) for row in rows)])
-        starts = np.concatenate([row.starts[1:] + end for row, end in zip(rows, ends.tolist(), strict=False)])
-        self._ids, self._starts = grown(self._ids, ends[-1]), grown(self._starts, self._rows + len(starts) + 1)
-        self._ids[ends[0] : ends[-1]] = fold(np.concatenate([row.ids for row in rows]))
-        self._starts[self._rows + 1 : self._rows + 1 + len(starts)] = starts
-        bounds = self._starts[self._rows : self._rows + len(starts) + 1]
-        middles = np.repeat((bounds[:-1] + bounds[1:] - 1) / 2, bounds[1:] - bounds[:-1])
-        self._weights = grown(self._weights, ends[-1])
-        self._weights[ends[0] : ends[-1]] = 1 / (1 + np.abs(np.arange(ends[0], ends[-1]) - middles) / self._reach)
-        self._rows += len(starts)
-
-    def drop(self, rows: int) -> None:
-        cut = self._starts[rows]
-        self._ids, self._weights = self._ids[cut:].copy(), self._weights[cut:].copy()
-        self._starts, self._rows = self._starts[rows:] - cut, self._rows - rows
-
-    def matrix(self, first: int, last: int, lexicon: Lexicon) -> csr_array:
-        starts = self._starts[first : last + 1]
-        columns = lexicon.columns.take(self._ids[starts[0] : starts[-1]])
-        shape = (last - first, len(lexicon.table))
-        return csr_array((self._weights[starts[0] : starts[-1]], columns, starts - starts[0]), shape=shape)
+    def part(self, links: slice) -> "Testimony":
+        return Testimony(self.clues[:, links], self.topics[links], self.sources[links])
 
 
 class Window:
     def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon = lexicon
-        self._learned = np.zeros((2, len(lexicon.table)), np.float32)
+        self.adopt(lexicon)
+        self._learned = np.zeros((4, len(lexicon.table)), np.float32)
         self._pages = np.zeros(64, _PAGE)
         self._rows = np.zeros(BUCKETS, np.int32)
         self._keys, self._places = np.zeros(0, np.int64), np.zeros(0, np.uint8)
         self.tickets = np.zeros(0, np.int64)
         """For each link, its target's ticket in the pool."""
-        self._anchors, self._nearby = _Words(np.inf), _Words(_NEARBY_REACH)
+        self._anchors, self._nearby = LinkWords(np.inf), LinkWords(_NEARBY_REACH)
         self.pages = self.links = 0
         self._unlearned = False
 
@@ -98,18 +91,23 @@ class Window:
     def adopt(self, lexicon: Lexicon) -> None:
         """Use a new lexicon. The next call of `clues` must be for the whole window, and learns from it."""
         self.lexicon, self._unlearned = lexicon, True
+        self._near_table = np.ascontiguousarray(lexicon.table.T[[0, 1, 4, 5]])
 
     def holds(self, keys: Integers) -> tuple[Integers, Flags]:
         """Each key's row, and whether it is here at all."""
         rows = self._rows.take(fold(keys))
         return rows, (self._pages["key"][rows] == keys) & (rows < self.pages)
 
-    def append(self, keys: Integers, cues: Sequence[Cues], tickets: Integers) -> None:
+    def append(
+        self, keys: Integers, cues: Sequence[Cues], tickets: Integers, nearness: Floats, labelled: Flags
+    ) -> None:
+        """`nearness` is 1 for a seed, and falls with each step from a seed or a relevant page."""
         end, counts = self.pages + len(keys), np.array([len(each.keys) for each in cues])
         self._pages = grown(self._pages, end)
         pages = self._pages[self.pages : end]
         pages["key"], pages["links"], pages["first"] = keys, counts, self.links + counts.cumsum() - counts
         pages["relevance"] = pages["topic"] = 0
+        pages["nearness"], pages["labelled"] = nearness, labelled
         self._rows[fold(keys)] = np.arange(self.pages, end)
         new = slice(self.links, self.links + len(tickets))
         self._keys, self._places, self.tickets = (grown(a, new.stop) for a in (self._keys, self._places, self.tickets))
@@ -151,8 +149,8 @@ class Window:
         self._pages["first"] -= links
         self._rows[fold(self._pages["key"][: self.pages])] = np.arange(self.pages)
 
-    def clues(self, first_page: int) -> tuple[Floats, Integers]:
-        """The clues (by row) and likely topic of each link from this page on."""
+    def clues(self, first_page: int) -> Testimony:
+        """What each link says, from this page on."""
         pages = self._pages[first_page : self.pages]
         span = slice(self.first_link(first_page), self.links)
         source = np.repeat(np.arange(len(pages)), pages["links"])
@@ -173,24 +171,28 @@ class Window:
         hits, tries = among(len(source))
         hub = (hits + 2 * (0.1 + 0.5 * relevance)) / (tries + 2)
         if self._unlearned:
-            self._learn(anchors, nearby, source, targets, known, hit)
+            self._learn(anchors, nearby, source, targets, known)
         rarity, leaning, pull, commonness, keywords, avoided = (anchors @ self.lexicon.table).T
-        near_rarity, near_leaning, _, _, near_keywords, near_avoided = (nearby @ self.lexicon.table).T
+        near_rarity, near_leaning, near_keywords, near_avoided = (nearby @ column for column in self._near_table)
         # Rare words speak for a link: "read more" says next to nothing, and is not counted as a name.
         named, rarity, near_rarity = rarity / (rarity + 0.05), rarity + 0.05, near_rarity + 0.25
         size = np.log(np.clip(degree, 10, 100) / 20)
         neighbour_hits, neighbour_tries = among(_NEIGHBOURS)
+        # A few labelled pages are good places to start. Thousands are there to teach: the seeds say where to go.
+        teachers = 1 + np.count_nonzero(self._pages["labelled"][: self.pages]) / _FEW_LABELS
+        nearness = np.maximum(pages["nearness"], pages["relevance"] ** 2) / np.where(pages["labelled"], teachers**2, 1)
+        taught = anchors @ self._learned[2] + nearby @ self._learned[3] if self._learned[2].any() else 0 * relevance
         clues = {
             "links": np.ones(len(source)),
             "relevance": relevance,
+            "nearness": nearness[source],
             "certainty": logit(relevance),
             "size": size,
             "relevant size": size * relevance,
             "leader": np.log1p(np.bincount(targets[known], minlength=self.pages)[first_page:])[source],
             "hub": logit(hub),
-            "hub share": hits / (degree + 3),
-            "neighbour hits": neighbour_hits,
-            "neighbour tries": neighbour_tries,
+            "hub share": (hits + 0.15 * relevance * (degree - tries)) / (degree + 3),
+            "neighbours": (neighbour_hits + 0.5 * relevance) / (neighbour_tries + 1),
             "named": named,
             "anchor leaning": leaning / rarity,
             "anchor pull": pull / rarity,
@@ -202,6 +204,8 @@ class Window:
             "nearby keywords": np.minimum(near_keywords, 1.5),
             "nearby avoided": np.minimum(near_avoided, 1.5),
             "nearby record": nearby @ self._learned[1] / near_rarity,
+            "taught": taught,
+            "taught page": np.bincount(source, taught)[source] / (degree + 3),
             "promise": np.exp(np.minimum(2 * near_leaning / near_rarity, 4)),
             "menu": (self._places[span] & np.uint8(Place.CONTENT | Place.NAVIGATION)) == np.uint8(Place.NAVIGATION),
         }
@@ -210,23 +214,23 @@ class Window:
             pull = (anchors @ self.lexicon.topics) + 0.1 * (nearby @ self.lexicon.topics)
             pull[position, topic] += relevance
             topic = pull.argmax(1)
-        return np.array([clues[name] for name in CLUES], np.float32), topic
+        return Testimony(np.array([clues[name] for name in CLUES], np.float32), topic, fold(pages["key"])[source])
 
-    def _learn(
-        self, anchors: csr_array, nearby: csr_array, source: Integers, targets: Integers, known: Flags, hit: Floats
-    ) -> None:
+    def _learn(self, anchors: csr_array, nearby: csr_array, source: Integers, targets: Integers, known: Flags) -> None:
         """Find which words, in links and round them, have led to the topic or to a hub of it."""
         rows, self._unlearned = np.flatnonzero(known), False
-        self._learned = np.zeros((2, len(self.lexicon.table)), np.float32)
+        self._learned = np.zeros((4, len(self.lexicon.table)), np.float32)
         if not len(rows):
             return
         # Each target has one vote, shared among the links to it, or a much-linked page would decide everything.
         share = 1 / np.bincount(targets[rows])[targets[rows]]
         pages = self._pages[: self.pages]
-        opened = np.bincount(source[rows], hit[rows] * share, self.pages)
-        gateway = 0.8 * np.clip(opened / (3 + 0.1 * pages["links"]) - 0.2, 0, 1)
-        worth = np.maximum(pages["relevance"], gateway)[targets[rows]]
-        votes = np.array([share * (worth - worth @ share / share.sum()), share], np.float32).T
-        for learned, words in zip(self._learned, (anchors, nearby), strict=True):
-            surplus, count = (words[rows].T @ votes).T
-            learned[1:] = (self.lexicon.table[:, 0] * surplus / (count + 1))[1:]
+        worth = pages["relevance"]
+        for _ in range(_GATEWAY_HOPS):  # an off-topic page is worth a fetch if it is the way to relevant ones
+            opened = np.bincount(source[rows], worth[targets[rows]] * share, self.pages)
+            worth = np.maximum(pages["relevance"], np.clip(opened / (2 + 0.1 * pages["links"]) - 0.2, 0, 0.8))
+        worth = worth[targets[rows]]
+        parts, rarity = [anchors[rows], nearby[rows]], self.lexicon.table[:, 0]
+        self._learned[:2] = [records(words, worth, share, rarity) for words in parts]
+        if len(taught := np.flatnonzero(pages["labelled"][targets[rows]])[-_MOST_TAUGHT:]) >= _FEW_LABELS:
+            self._learned[2:] = regress([words[taught] for words in parts], worth[taught], share[taught])
