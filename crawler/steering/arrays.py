@@ -16,7 +16,8 @@ BUCKETS = 2**18
 
 
 def sigmoid(odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * odds)
+    chance: Floats = 0.5 + 0.5 * np.tanh(0.5 * odds)
+    return chance
 
 
 def logit(chance: Floats) -> Floats:

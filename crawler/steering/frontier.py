@@ -9,7 +9,7 @@ import numpy as np
 from xxhash import xxh32_intdigest
 
 from crawler.campaign.config import OTHER, Topic
-from crawler.steering.arrays import Floats, Integers, fold
+from crawler.steering.arrays import BUCKETS, Flags, Floats, Integers, fold
 from crawler.steering.evidence import Candidate, Verdict, Visit
 from crawler.steering.judge import Judge
 from crawler.steering.pool import Pool
@@ -30,6 +30,7 @@ _RANKED_AT_ONCE = 8_000
 _LEARNED_AT_ONCE, _WRITTEN_AHEAD = 32, 40
 # A lesson costs time in proportion to the pages held, so lessons come at a fixed share of the pages seen.
 _EARLY_PAGES, _EARLY_GAP, _LATE_GAP, _LEAST_GAP, _MOST_GAP = 300, 1 / 14, 1 / 3, 3, 800
+_NEWS = 0.02  # the share of new labels that calls for a lesson at once
 _DUPLICATE_WORTH = 0.2
 _STEP = 0.25  # what is left of a seed's nearness after each off-topic page
 
@@ -56,8 +57,8 @@ class Frontier:
         self._ledger = Ledger(self._pool, self._signature, max(len(wanted), 1))
         self._unread: list[Candidate] = []
         self._language = ""
-        self._seen = self._lesson_due = 0
-        self._untaught = False
+        self._seen = self._unlabelled = self._lesson_due = 0
+        self._new_labels = 0
         self._lesson: Iterator[None] | None = None
 
     def __len__(self) -> int:
@@ -94,6 +95,9 @@ class Frontier:
     def take(self, count: int) -> Iterator[Candidate]:
         """The best candidates of hosts that are not paused, unless much better ones are about to be free."""
         pool = self._pool
+        if self._labels_pending:  # no choice is made without what they teach
+            self._admit()
+            self._study(urgent=True)
         for _ in range(count):
             self._admit()
             slot = pool.best()
@@ -165,8 +169,13 @@ class Frontier:
                 return
             self._ranker.restore(arrays)
             self._judge.restore(arrays["sample"])
+            self._window.adopt(self._judge.lexicon)
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
             return  # the crawl learns it all again from the stored pages
+
+    @property
+    def _labels_pending(self) -> bool:
+        return self._new_labels > _NEWS * (self._seen - self._unlabelled)
 
     def _admit(self, rank: bool = True) -> Integers:
         """Give the newly added candidates their rows. It waits until they are needed, to do many at once."""
@@ -194,6 +203,8 @@ class Frontier:
         strangers = [visit for visit in visits if visit.label and not pool.slot_of(visit.key)]
         self.add(Candidate(visit.key, visit.url, visit.host, visit.site, 0) for visit in strangers)
         admitted = self._admit(rank=False)
+        for seed in (visit for visit in visits if visit.seed):
+            self._ranker.favour(patterns_of(seed.url, seed.host, seed.site)[0] % BUCKETS)
         keys = np.array([visit.key for visit in visits], np.int64)
         has_text = np.array([len(visit.terms.ids) > 0 and not visit.listing for visit in visits])
         chances = self._chances(visits, has_text)
@@ -215,11 +226,9 @@ class Frontier:
             window.append(keys[fresh], cues, tickets, nearness[fresh], teachers[fresh])
         window.rate(keys, worth, has_text)
         self._seen += len(visits)
-        # Labels come in runs. What they teach must not wait long after the last of them.
-        if any(visit.label for visit in visits):
-            self._untaught = True
-        elif self._untaught:
-            self._untaught, self._lesson_due = False, 0
+        labelled = sum(bool(visit.label) for visit in visits)
+        self._new_labels += labelled
+        self._unlabelled += len(visits) - labelled
         if self._meaning:
             self._meaning.name_links(visits, pool)
         if not self._study():
@@ -229,7 +238,7 @@ class Frontier:
             self._rank(self._meaning.weigh_links(pool, len(visits)))
         return [self._verdict(*judged) for judged in zip(visits, chances, has_text, strict=True)]
 
-    def _chances(self, visits: Sequence[Visit], has_text: Integers) -> Floats:
+    def _chances(self, visits: Sequence[Visit], has_text: Flags) -> Floats:
         chances = np.zeros((len(visits), max(len(self._names), 1)), np.float32)
         if self._names and (pages := [visit for visit, text in zip(visits, has_text, strict=True) if text]):
             labels = [UNLABELLED if page.label is None else self._numbers.get(page.label, NEGATIVE) for page in pages]
@@ -250,16 +259,23 @@ class Frontier:
         if len(slots) and self._names:
             self._ranker.learn(self._pool.rows[slots], self._window.lexicon, outcomes)
 
-    def _study(self) -> bool:
+    def _study(self, urgent: bool = False) -> bool:
         """Begin a lesson if one is due. Returns whether every candidate has just been credited and ranked."""
-        if self._lesson is None and (self._seen >= self._lesson_due or self._window.overflowing):
-            gap = self._seen * (_EARLY_GAP if self._seen < _EARLY_PAGES else _LATE_GAP)
-            in_flight = min(self._pool.lent, self._seen)  # they are chosen already, whatever is learned now
+        if urgent or (self._lesson is None and (self._seen >= self._lesson_due or self._window.overflowing)):
+            # Labelled pages do not age the crawl, though they make each lesson dearer.
+            age = (
+                self._seen
+                if self._labels_pending and not urgent
+                else self._unlabelled + (self._seen - self._unlabelled) // 20
+            )
+            gap = age * (_EARLY_GAP if age < _EARLY_PAGES else _LATE_GAP)
+            in_flight = min(self._pool.lent, _LEARNED_AT_ONCE)  # they are chosen already, whatever is learned now
             self._lesson_due = self._seen + int(min(max(gap, _LEAST_GAP, in_flight), _MOST_GAP))
             self._lesson = self._steps()
-            if self._seen < _EARLY_PAGES and len(self._pool.held) < _RANKED_AT_ONCE:
+            if urgent or (self._seen < _EARLY_PAGES and len(self._pool.held) < _RANKED_AT_ONCE):
                 for _ in self._lesson:
                     pass
+                self._new_labels = 0
                 return True
         return False
 
@@ -275,6 +291,7 @@ class Frontier:
         window.adopt(self._judge.lexicon)
         pool.rows["recent"] = pool.rows["pull"] = 0
         self._credit(0, retire=window.surplus())
+        self._ranker.heed(window.taught_links)
         yield
         used = pool.used()
         used = used[np.argsort(-pool.rows["score"][used])] if len(used) > _RANKED_AT_ONCE else used

@@ -32,8 +32,8 @@ class Lexicon:
     columns: Integers
     """The column of each bucket."""
     table: Floats
-    """For each column: its rarity; times that, its leaning to the topics, its weight in the centroids, and how
-    common it is off topic; and its share of a keyword, and of a word to avoid."""
+    """For each column: its rarity; times that, its leaning to the topics and its weight in the centroids; and its
+    share of a keyword, and of a word to avoid."""
     topics: Floats
     """For each column, its pull towards each topic."""
 
@@ -157,7 +157,7 @@ def _word_table(presence: csr_array, relevance: Floats, rarity: Floats, pull: Fl
     on_pages, off_pages = relevance.sum() + 1, (1 - relevance).sum() + 1
     fewer = min(on_pages, off_pages)  # counts are scaled to the smaller side, and then smoothed alike
     leaning = np.log((on * (fewer / on_pages) + 1) / (off * (fewer / off_pages) + 1))
-    weighted = [rarity * value for value in (leaning, np.arcsinh(3 * pull), np.log1p(30 * off / off_pages))]
+    weighted = [rarity * value for value in (leaning, np.arcsinh(3 * pull))]
     return np.stack([rarity, *weighted, np.maximum(keyword, 0), np.maximum(-keyword, 0)], axis=1, dtype=np.float32)
 
 

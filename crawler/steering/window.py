@@ -25,7 +25,6 @@ CLUES = (
     "named",
     "anchor leaning",
     "anchor pull",
-    "anchor commonness",
     "anchor keywords",
     "anchor avoided",
     "anchor record",
@@ -81,7 +80,7 @@ class Window:
         self.tickets = np.zeros(0, np.int64)
         """For each link, its target's ticket in the pool."""
         self._anchors, self._nearby = LinkWords(np.inf), LinkWords(_NEARBY_REACH)
-        self.pages = self.links = 0
+        self.pages = self.links = self.taught_links = 0
         self._unlearned = False
 
     @property
@@ -91,7 +90,7 @@ class Window:
     def adopt(self, lexicon: Lexicon) -> None:
         """Use a new lexicon. The next call of `clues` must be for the whole window, and learns from it."""
         self.lexicon, self._unlearned = lexicon, True
-        self._near_table = np.ascontiguousarray(lexicon.table.T[[0, 1, 4, 5]])
+        self._near_table = np.ascontiguousarray(lexicon.table.T[[0, 1, 3, 4]])
 
     def holds(self, keys: Integers) -> tuple[Integers, Flags]:
         """Each key's row, and whether it is here at all."""
@@ -142,7 +141,8 @@ class Window:
     def drop(self, pages: int) -> None:
         links = self.first_link(pages)
         self._pages = grown(self._pages[pages:].copy(), 64)
-        self._keys, self._places, self.tickets = (a[links:].copy() for a in (self._keys, self._places, self.tickets))
+        self._keys, self._places = self._keys[links:].copy(), self._places[links:].copy()
+        self.tickets = self.tickets[links:].copy()
         self._anchors.drop(links)
         self._nearby.drop(links)
         self.pages, self.links = self.pages - pages, self.links - links
@@ -165,14 +165,15 @@ class Window:
         np.cumsum([hit, known], axis=1, out=running[:, 1:])
 
         def among(reach: int) -> Floats:
+            """The hits and tries among the links this near to each, in its page."""
             low, high = np.maximum(position - reach, begin), np.minimum(position + reach + 1, begin + degree)
-            return (running.take(high, 1) - running.take(low, 1)).astype(np.float32)
+            return np.asarray(running.take(high, 1) - running.take(low, 1), np.float32)
 
         hits, tries = among(len(source))
         hub = (hits + 2 * (0.1 + 0.5 * relevance)) / (tries + 2)
         if self._unlearned:
             self._learn(anchors, nearby, source, targets, known)
-        rarity, leaning, pull, commonness, keywords, avoided = (anchors @ self.lexicon.table).T
+        rarity, leaning, pull, keywords, avoided = (anchors @ self.lexicon.table).T
         near_rarity, near_leaning, near_keywords, near_avoided = (nearby @ column for column in self._near_table)
         # Rare words speak for a link: "read more" says next to nothing, and is not counted as a name.
         named, rarity, near_rarity = rarity / (rarity + 0.05), rarity + 0.05, near_rarity + 0.25
@@ -196,7 +197,6 @@ class Window:
             "named": named,
             "anchor leaning": leaning / rarity,
             "anchor pull": pull / rarity,
-            "anchor commonness": commonness / rarity,
             "anchor keywords": np.minimum(keywords, 1),
             "anchor avoided": np.minimum(avoided, 1),
             "anchor record": anchors @ self._learned[0] / rarity,
@@ -232,5 +232,7 @@ class Window:
         worth = worth[targets[rows]]
         parts, rarity = [anchors[rows], nearby[rows]], self.lexicon.table[:, 0]
         self._learned[:2] = [records(words, worth, share, rarity) for words in parts]
-        if len(taught := np.flatnonzero(pages["labelled"][targets[rows]])[-_MOST_TAUGHT:]) >= _FEW_LABELS:
+        taught = np.flatnonzero(pages["labelled"][targets[rows]])[-_MOST_TAUGHT:]
+        self.taught_links = len(taught)
+        if len(taught) >= _FEW_LABELS:
             self._learned[2:] = regress([words[taught] for words in parts], worth[taught], share[taught])
