@@ -85,7 +85,7 @@ def main() -> None:
         figures["megabytes"] = path.stat().st_size / 1e6
         with watched(browser, path.resolve().as_uri()) as page:
             page.wait_for_selector("body[data-ready]")
-            figures["open_s"] = page.evaluate("performance.now()") / 1000
+            figures["open_s"] = float(page.get_attribute("body", "data-ready")) / 1000
     print(json.dumps({name: round(value, 2) for name, value in figures.items()}))
 
 

@@ -16,7 +16,7 @@ async function start() {
   new PageTable(report, pick);
   await Promise.all([graph.draw(), drawHarvest(report), drawTopics(report), drawHosts(report)]);
   for (const button of document.querySelectorAll("[data-page]")) button.onclick = () => pick(Number(button.dataset.page));
-  document.body.dataset.ready = "";
+  requestAnimationFrame(() => setTimeout(() => (document.body.dataset.ready = performance.now()))); // once painted
 }
 
 start();
