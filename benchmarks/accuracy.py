@@ -24,6 +24,7 @@ from classify.evaluation.metrics import purity
 from crawler.campaign import Campaign
 from crawler.campaign.creation import create
 from crawler.export.rows import page_rows
+from crawler.reading.urls import resolve
 
 LEARNERS, MODES = ("svm", "knn", "nb"), ("off", "auto", "weighted", "paper")
 WIKI_5 = {"Science", "Geography", "People", "History", "Everyday_life"}
@@ -61,7 +62,7 @@ def labelled(
         seconds.append(timed(LINKSCENT, "classify", folder).seconds)
         found = rows_of(folder)
         truth += [classes[i] for i in scored]
-        rows += [found[urls[i]] for i in scored]
+        rows += [found[resolve(urls[i])] for i in scored]
     return truth, rows, max(seconds)
 
 

@@ -102,5 +102,5 @@ def _reason(page: Any, leaders: list[str], words: list[str] | None) -> str:
             else "It has no text, and its links do not decide it."
         )
     if not page.words:
-        return "It has no text; the model read its URL and the links to it."
+        return "It has no text; the model read its title, its URL and the links to it."
     return f"The model read it. Its weightiest words: {', '.join(words)}." if words else "The model read it."
