@@ -263,11 +263,8 @@ class Frontier:
         """Begin a lesson if one is due. Returns whether every candidate has just been credited and ranked."""
         if urgent or (self._lesson is None and (self._seen >= self._lesson_due or self._window.overflowing)):
             # Labelled pages do not age the crawl, though they make each lesson dearer.
-            age = (
-                self._seen
-                if self._labels_pending and not urgent
-                else self._unlabelled + (self._seen - self._unlabelled) // 20
-            )
+            labelled = self._seen - self._unlabelled
+            age = self._unlabelled + (labelled if self._labels_pending and not urgent else labelled // 20)
             gap = age * (_EARLY_GAP if age < _EARLY_PAGES else _LATE_GAP)
             in_flight = min(self._pool.lent, _LEARNED_AT_ONCE)  # they are chosen already, whatever is learned now
             self._lesson_due = self._seen + int(min(max(gap, _LEAST_GAP, in_flight), _MOST_GAP))

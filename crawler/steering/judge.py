@@ -18,11 +18,12 @@ from crawler.steering.sample import UNLABELLED, Sample, describe, matrix, page_t
 
 _KEYWORD_SLOPE, _KEYWORD_MIDDLE = 1.4, 2.9
 _EXAMPLE_SLOPE, _EXAMPLE_MIDDLE, _LEAST_LIKENESS = 6.0, 0.65, 0.08
+_RARE_WORD = 0.3
 _SEED_BONUS = 4.0
 _HUB_WORDS_PER_LINK = 8
 _FIRST_OPINION_SHARE, _CENTROID_SLOPE, _CENTROID_MIDDLE = 0.6, 3.0, 0.5
 _CASES_FOR_HALF_TRUST, _LABELS_FOR_HALF_TRUST = 1.5, 8
-_RIDGE, _RIDGE_STEPS, _RIDGE_SLOPE, _UNLIKE = 0.5, 8, 5.0, 0.55
+_RIDGE, _RIDGE_STEPS, _RIDGE_SLOPE, _UNLIKE = 0.5, 8, 5.0, 0.65
 
 
 @dataclass(slots=True)
@@ -81,8 +82,8 @@ class Judge:
         self._columns[buckets] = np.arange(1, len(buckets) + 1)
         frequency = np.append(0, frequency[buckets]).astype(np.float32)
         rarity = np.log((size + 1) / np.minimum(frequency + 0.5, size + 0.5))
-        self._idf = rarity * (frequency > 1) + 0.3 * rarity * (frequency == 1)
-        self._idf[0] = 0
+        # Words met once or never match nothing, but they do make a page less like the rest.
+        self._idf = rarity * np.where(frequency > 1, np.float32(1), np.float32(_RARE_WORD))
         vectors = self._vectors(pages)
 
         examples = (labels[:, None] == np.arange(self._count)).astype(np.float32)

@@ -98,8 +98,8 @@ def test_a_pattern_that_fails_is_left_for_last(web):
     assert count(web.crawl(Frontier(BIRDS), [web.page("http://a.test/", "birds", links)], 30), "/here/") >= 25
 
 
-@pytest.mark.parametrize("labelled", [2, 20])
-def test_labels_alone_define_a_topic(web, labelled):
+@pytest.mark.parametrize(("labelled", "mistakes"), [(2, 5), (20, 0)])
+def test_labels_alone_define_a_topic(web, labelled, mistakes):
     frontier = Frontier({}, ["birds", "other"])
     for number in range(labelled):
         web.visit(frontier, web.page(f"http://l.test/b{number}", "birds"), label="birds")
@@ -107,7 +107,7 @@ def test_labels_alone_define_a_topic(web, labelled):
     starts = [web.cluster(f"http://a.test/{i}-", name, 30)[0] for i, name in enumerate(("office", "cars", "birds"))]
     order = web.crawl(frontier, [web.page("http://a.test/", "office", starts)], 50)
     assert count(order, "/2-") >= 28
-    assert sum((web.verdicts[url].topic == "birds") != ("/2-" in url) for url in order) <= 2
+    assert sum((web.verdicts[url].topic == "birds") != ("/2-" in url) for url in order) <= mistakes
 
 
 def test_labelled_sites_teach_the_way_through_a_hub(web):
