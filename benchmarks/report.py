@@ -22,6 +22,7 @@ from tests.report.rigs import chromium, watched
 
 TOPICS = ("birds", "fish", "insects", "mammals", "other")
 LINKS_PER_PAGE, PAGES_PER_HOST, PAGES_PER_COMMIT, VOCABULARY = 26, 200, 20_000, 30_000
+SETTLE_SECONDS = 5
 
 
 def synthesise(folder: Path, size: int) -> None:
@@ -83,6 +84,8 @@ def main() -> None:
         path = write_report(Campaign.open(folder))
         figures = {"write_s": time.perf_counter() - started, "write_cpu_s": time.process_time() - processor}
         figures["megabytes"] = path.stat().st_size / 1e6
+        browser.new_page()
+        time.sleep(SETTLE_SECONDS)  # the browser's own start is no part of opening a file
         with watched(browser, path.resolve().as_uri()) as page:
             page.wait_for_selector("body[data-ready]")
             figures["open_s"] = float(page.get_attribute("body", "data-ready")) / 1000
