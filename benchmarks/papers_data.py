@@ -5,7 +5,7 @@ import io
 import re
 import tarfile
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -85,7 +85,7 @@ def _by_university(pages: list[dict[str, Any]]) -> tuple[Documents, list[Fold]]:
     return Documents("webkb", documents, np.array([page["labels"][0] for page in pages])), folds
 
 
-def _texts(name: str, by_class: dict[str, Collection[str]]) -> Dataset:
+def _texts(name: str, by_class: Mapping[str, Collection[str]]) -> Dataset:
     documents = [Document(text.encode(), "text/plain; charset=utf-8") for texts in by_class.values() for text in texts]
     labels = np.array([label for label, texts in by_class.items() for _ in texts])
     return Documents(name, documents, labels).dataset("words")

@@ -55,7 +55,7 @@ def test_every_name_works_on_text_and_on_a_table(evaluate, request, data, kind):
     valid = getattr(names, f"{kind.upper()}S")
     assert len(results) == len(valid)
     assert kind == "preset" or {result[kind] for result in results} == set(valid)
-    assert results[len(results) // 3]["accuracy"] > 0.9
+    assert np.median([result["accuracy"] for result in results]) > 0.9
 
 
 def test_the_winner_is_printed_as_valid_settings(evaluate, pages):
