@@ -57,6 +57,7 @@ class Fitted:
             kept = np.sort(PearsonSelector(k, seed).fit(rows, y).ranking_[:k])
             self.columns, rows = self.columns[kept], rows[:, kept]
             method = method._replace(selector="none")
+        self.kept: int = len(self.columns)
         self.weights: NDArray[np.float32] | None = None
         """Features, and last the intercept, by classes."""
         if method == Method("none", "svm"):
@@ -67,7 +68,7 @@ class Fitted:
         self.pipeline = build(*method, random_state=seed)
         if setting.value is not None:
             self.pipeline.set_params(**{f"learner__{MAIN_SETTINGS[method.learner][0]}": setting.value})
-        self.pipeline.fit(rows, y)
+        self.kept = getattr(self.pipeline.fit(rows, y)[-1], "n_features_in_", self.kept)
 
     def _fit_svm(self, rows: sp.csr_array, y: Classes, width: int, C: float, seed: int) -> None:
         from sklearn.exceptions import ConvergenceWarning
@@ -113,7 +114,7 @@ class Learner:
             rows, scores = self._held_out(X, y, self.setting, CALIBRATION_ROWS)
             self.calibration = Calibration.fit(scores, np.eye(self.class_count)[y[rows]])
         self._training, self._fitted = (X, y), self._fit(X, y, self.setting)
-        self._weights, self.kept = self._fitted.weights, len(self._fitted.columns)
+        self._weights, self.kept = self._fitted.weights, self._fitted.kept
         return self
 
     def adapt(self, X: sp.csr_array) -> None:

@@ -28,8 +28,8 @@ def as_document(body: bytes, suffix: str = "", charset: str = "") -> Document:
 def read_folder(folder: Path, reading: Reading) -> Documents:
     """With `by_site`, a document's site is the folder that it is in, inside its class's."""
     documents, labels, sites, skipped = [], [], [], 0
-    for class_folder in filter(Path.is_dir, _entries(folder)):
-        for path in _files(class_folder):
+    for class_folder in filter(Path.is_dir, entries_in(folder)):
+        for path in files_in(class_folder):
             if path.suffix.lower() in NOT_DOCUMENTS or not 0 < path.stat().st_size <= BODY_BYTES:
                 skipped += 1
                 continue
@@ -46,16 +46,16 @@ def read_folder(folder: Path, reading: Reading) -> Documents:
     return Documents(str(folder), documents, classes, np.array(sites) if reading.by_site else None)
 
 
-def _entries(folder: Path) -> list[Path]:
+def entries_in(folder: Path) -> list[Path]:
     return sorted(p for p in folder.iterdir() if not p.name.startswith(".") and p.name.lower() not in CLUTTER)
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    entries = _entries(folder)
+def files_in(folder: Path) -> Iterator[Path]:
+    entries = entries_in(folder)
     # A browser saves a page's scripts and frames in a folder beside it.
     beside_pages = {f"{path.stem}_files" for path in entries if path.suffix.lower() in HTML_SUFFIXES}
     for path in entries:
         if path.is_file():
             yield path
         elif path.is_dir() and not path.is_symlink() and path.name not in beside_pages:
-            yield from _files(path)
+            yield from files_in(path)

@@ -10,7 +10,7 @@ from crawler.campaign import Campaign
 from crawler.campaign.config import OTHER
 from crawler.campaign.inputs import typed_url
 from crawler.errors import UserError
-from crawler.evaluating.folders import HTML_SUFFIXES, _entries, _files
+from crawler.evaluating.folders import HTML_SUFFIXES, entries_in, files_in
 from crawler.export.provenance import IMPORTS
 from crawler.export.rows import timestamp
 from crawler.importing.archives import SUFFIXES, is_archive, read_archive
@@ -72,7 +72,7 @@ def import_sources(campaign: Campaign, sources: Sources, progress: Callable[[int
             root = path if path.is_dir() else path.parent
             folders.append(saved := SavedPages(root, sources.base_url, result.problems.append))
             classed = path.is_dir() and _has_class_folders(campaign, sources, path)
-            for file in _files(path) if path.is_dir() else [path]:
+            for file in files_in(path) if path.is_dir() else [path]:
                 first, *deeper = file.relative_to(root).parts
                 topic = first if classed and deeper else sources.topic
                 if file.name.lower().endswith(SUFFIXES) or (file == path and is_archive(file)):
@@ -95,7 +95,7 @@ def import_sources(campaign: Campaign, sources: Sources, progress: Callable[[int
 
 
 def _subfolders(folder: Path) -> list[str]:
-    return [path.name for path in _entries(folder) if path.is_dir()]
+    return [path.name for path in entries_in(folder) if path.is_dir()]
 
 
 def _has_class_folders(campaign: Campaign, sources: Sources, folder: Path) -> bool:

@@ -1,6 +1,6 @@
 """Where labels are few or none, the steering model's judge supplies guesses for the learner to start from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ NO_TERMS = TermRows(np.zeros(0, np.uint32), np.zeros(1, np.int32))
 class Guesser:
     """Its columns are `topics`, in order, and then `other`."""
 
-    def __init__(self, corpus: Corpus, topics: Sequence[Topic], seeds: set[int], seed: int) -> None:
+    def __init__(self, corpus: Corpus, topics: Mapping[str, Topic], seeds: set[int], seed: int) -> None:
         self._corpus, self._seeds, self._count = corpus, seeds, len(topics)
         self._judge, self._outbound = Judge(topics, np.random.default_rng(seed)), out_degrees(corpus.links)
 

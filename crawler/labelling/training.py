@@ -66,7 +66,7 @@ def train(corpus: Corpus, brief: Brief, hidden: Rows | None = None) -> Trained:
     guesser, targets = None, np.eye(len(sizes))[labels]
     rows = np.flatnonzero(labels != NO_CLASS)
     if (sizes > 0).sum() < 2 or (brief.open_ended and sizes.min() < ENOUGH_LABELS):
-        topics = [brief.topics.get(name, Topic()) for name in brief.classes if name != OTHER]
+        topics = {name: brief.topics.get(name, Topic()) for name in brief.classes if name != OTHER}
         if not topics:
             return Trained(probabilities)
         guesser = Guesser(corpus, topics, brief.seeds, brief.seed)
