@@ -253,7 +253,9 @@ class Frontier:
             return Verdict(None, 0.0)
         best = int(chances.argmax())
         chance = float(chances[best])
-        return Verdict(self._names[best], chance) if chance > 0.5 or self._closed else Verdict(OTHER, 1 - chance)
+        if self._closed:  # the classes are exactly the labels', so a page has one of them
+            return Verdict(self._names[best], chance / max(float(chances.sum()), 1e-9))
+        return Verdict(self._names[best], chance) if chance > 0.5 else Verdict(OTHER, 1 - chance)
 
     def _learn(self, slots: Integers, outcomes: Floats) -> None:
         if len(slots) and self._names:

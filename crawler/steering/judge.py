@@ -59,6 +59,7 @@ class Judge:
         if meanings is not None:
             pages["meaning"] = meanings
         likeness, centroid, taught = np.hsplit(self._vectors(pages) @ self._weights + self._biases, 3)
+        likeness = np.where(pages["seed"][:, None] & self._unguided, 1, likeness)
         pages["chance"] = chance = self._blend(pages, likeness, centroid, taught)
         fresh = np.array([not visit.duplicate for visit in visits]) | (pages["label"] != UNLABELLED)
         self.sample.offer(pages[fresh])
@@ -88,8 +89,8 @@ class Judge:
 
         examples = (labels[:, None] == np.arange(self._count)).astype(np.float32)
         self._has_examples = examples.any(0)
-        unguided = ~self._keywords.given & ~self._has_examples
-        examples[:, unguided] = pages["seed"][:, None]
+        self._unguided = ~self._keywords.given & ~self._has_examples  # then the seeds are the examples
+        examples[:, self._unguided] = pages["seed"][:, None]
         toward_examples, likeness = _likeness(vectors, examples)
         first = self._first_opinion(pages, likeness)
         opinions = self._settled(pages, sigmoid(first))

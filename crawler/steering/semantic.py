@@ -12,11 +12,11 @@ from crawler.steering.encoder import Encoder
 from crawler.steering.evidence import Visit
 from crawler.steering.pool import Pool
 
-_LINKS_PER_PAGE, _LINKS_AT_ONCE, _FIRST_LINKS = 5, 48, 400
+_LINKS_PER_PAGE, _LINKS_AT_ONCE, _FIRST_LINKS = 3, 48, 100
 _KEPT_LINKS, _KEPT_PAGES = 20_000, 4_000
 _FITTED_PAGES, _RIDGE = 400, 1.5
 _PAGE_SLOPE, _PAGE_MIDDLE = 6.0, 0.3
-_LINK_SLOPE, _LINK_MIDDLE, _LEARNED_SLOPE = 6.0, 0.25, 4.0
+_LINK_SLOPE, _LINK_MIDDLE, _LEARNED_SLOPE = 6.0, 0.15, 4.0
 _COMMON_ANCHOR = 3
 _KEPT_ANCHORS = 200_000
 
