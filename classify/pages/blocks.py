@@ -1,5 +1,6 @@
 """What is counted about a page, in blocks: each block is a matrix of pages by hashed terms."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ OPENING_TERMS, EARLY_TERMS = 120, 60
 PAIR_FACTOR = np.uint32(2_654_435_761)
 INBOUND = ("linking anchor", "linking text", "linking title")
 WORDS = "word"
+MADE_UP = re.compile(r"https?://[^/]*\.invalid/")
+"""A saved file's stand-in URL says nothing of the page, and may hold the name of its class folder."""
 
 Blocks = dict[str, sp.csr_array]
 
@@ -57,7 +60,8 @@ def count_blocks(pages: Pages, kind: str = "hef") -> Blocks:
     places = np.arange(len(lead)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     pairs = ((np.roll(lead, 1) * PAIR_FACTOR >> np.uint32(32 - TERM_BITS)) ^ lead) % WIDTH
     opening, paired, early = places < OPENING_TERMS, places > 0, (places > 0) & (places < EARLY_TERMS)
-    shapes = [_url_shapes(url) for url in pages.urls]
+    urls = ["" if MADE_UP.match(url) else url for url in pages.urls]
+    shapes = [_url_shapes(url) for url in urls]
     return {
         WORDS: zone(~Zone(0), weights),
         "title": zone(Zone.TITLE),
@@ -65,7 +69,7 @@ def count_blocks(pages: Pages, kind: str = "hef") -> Blocks:
         "opening": block(lead_rows[opening], lead[opening], size),
         "pair": block(lead_rows[paired], pairs[paired], size),
         "early pair": block(lead_rows[early], pairs[early], size),
-        "url": text_block(map(url_words, pages.urls), size),
+        "url": text_block(map(url_words, urls), size),
         "url shape": block(_row_numbers(list(map(len, shapes))), np.array(shapes, np.int32).ravel(), size),
         **{name: pages.inbound.get(name, sp.csr_array((size, WIDTH), dtype=np.float32)) for name in INBOUND},
     }

@@ -2,16 +2,7 @@
 
 from crawler.campaign import Campaign
 from crawler.campaign.matching import find_pages, match_labels
-from crawler.review.sheet import LINE_END, LabelSheet, _line
-
-
-class _BulkSheet(LabelSheet):
-    def add_all(self, examples: list[tuple[str, str]]) -> None:
-        """The first row goes in alone, which makes the header and checks the file; the others in one write."""
-        line_end = LINE_END.findall(self.add(*examples[0]).text)[-1]
-        with self._lock():
-            text, encoding, table = self._read()
-            self._save((text + "".join(_line(table, *example) + line_end for example in examples[1:])).encode(encoding))
+from crawler.review.sheet import LabelSheet
 
 
 def add_examples(campaign: Campaign, topics: dict[str, str]) -> int:
@@ -24,5 +15,5 @@ def add_examples(campaign: Campaign, topics: dict[str, str]) -> int:
             labelled.add(pages[url])
             examples.append((url, topic))
     if examples:
-        _BulkSheet(campaign.labels_path).add_all(examples)
+        LabelSheet(campaign.labels_path).add_all(examples)
     return len(examples)

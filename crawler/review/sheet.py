@@ -52,6 +52,13 @@ class LabelSheet:
             self._save(data)
         return addition
 
+    def add_all(self, examples: list[tuple[str, str]]) -> None:
+        """The first row goes in alone, which makes the header and checks the file; the others in one write."""
+        line_end = LINE_END.findall(self.add(*examples[0]).text)[-1]
+        with self._lock():
+            text, encoding, table = self._read()
+            self._save((text + "".join(_line(table, *example) + line_end for example in examples[1:])).encode(encoding))
+
     def remove(self, addition: Addition) -> None:
         with self._lock():
             text, encoding, table = self._read()

@@ -191,3 +191,13 @@ def test_evaluate_scores_a_campaign_with_and_without_the_graph(tmp_path, capsys)
         ("svm", 1, 1),
         ("nb", 1, 1),
     }
+
+
+def test_the_names_of_class_folders_do_not_leak_into_the_model(tmp_path, capsys):
+    for number in range(60):
+        (folder := tmp_path / "saved" / ("heads", "tails")[number % 2]).mkdir(parents=True, exist_ok=True)
+        (folder / f"{number}.html").write_text(page("owl", text=prose(number)))
+    assert main(["import", str(tmp_path / "campaign"), str(tmp_path / "saved"), "--class-folders"]) == 0
+    capsys.readouterr()
+    assert main(["evaluate", str(tmp_path / "campaign"), "--folds", "3", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)[0]["accuracy"] < 0.75
