@@ -15,7 +15,8 @@ from sklearn.utils import check_random_state, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-HEF_WEIGHT = 1.5
+from classify.text.terms import HEF_WEIGHT
+
 AUTO_SCORE_SHARE = 0.95
 FLOATS = (np.float64, np.float32)
 ROUNDING = 1e-12  # a variance this small beside the mean square is a constant column's rounding error

@@ -1,5 +1,5 @@
 import sys
 
-from crawler.cli import main
+from crawler.cli import script
 
-sys.exit(main())
+sys.exit(script())

@@ -4,8 +4,9 @@ import fcntl
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from sqlalchemy import (
     URL,
@@ -22,11 +23,13 @@ from sqlalchemy import (
     select,
     text,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from storage import schema
 from storage.errors import ConnectionLostError, InUseError, StorageError
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
 SQLITE_PRAGMAS = (
     "page_size=8192",
@@ -102,11 +105,12 @@ class Database:
             yield chunk
             chunk = self.rows(query.where(key > chunk[-1]._mapping[key])) if len(chunk) == size else []
 
-    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+    def insert(self, table: Table) -> "sqlite.Insert | postgresql.Insert":
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-        return postgresql.insert(table) if self.shared else sqlite.insert(table)
+        insert: sqlite.Insert = import_module(f"sqlalchemy.dialects.{self.engine.name}").insert(table)
+        return insert
 
-    def upsert(self, table: Table, columns: Sequence[str]) -> sqlite.Insert | postgresql.Insert:
+    def upsert(self, table: Table, columns: Sequence[str]) -> "sqlite.Insert | postgresql.Insert":
         """An INSERT that overwrites `columns` where the primary key exists."""
         insert = self.insert(table)
         changes = {name: insert.excluded[name] for name in columns}

@@ -9,9 +9,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
-from classify.hef import HEF_WEIGHT
 from classify.text import TERM_BITS, Terms, Zone, url_words
 from classify.text.stems import stem_ids
+from classify.text.terms import HEF_WEIGHT
 from classify.text.tokens import Tokens
 
 WIDTH = 2**TERM_BITS

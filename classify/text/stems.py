@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 from classify.text.terms import TERM_BITS
 from classify.text.tokens import Tokens
 
-_LATIN_STEMMERS = frozenset("ca cs da de eo es et eu fi fr ga hu id it lt nl no pl pt ro sr sv tr".split())  # noqa: SIM905
+_LATIN_STEMMERS = frozenset("ca cs da de eo es et eu fi fr ga hu id it lt nl no pl pt ro sr sv tr".split())
 _SAME_STEMMER = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}
 # Outside the Latin script a word is stemmed by its letters alone, so it is one term on any page.
 _SCRIPT_STEMMERS = (
@@ -63,13 +63,14 @@ def _stem(word: str, latin: Stemmer.Stemmer) -> str:
 
 
 def _word_ids(words: list[str], latin: Stemmer.Stemmer) -> NDArray[np.uint64]:
-    stem = latin.stemWord
-    found = {  # most words are ASCII letters, which need none of the care of `_stem`
-        word: xxh3_64_intdigest(
-            stem(plain.lower()) if (plain := word.encode()).isalpha() else _stem(word, latin).encode()
-        )
-        for word in set(words)
-    }
+    distinct = set(words)
+    # Most words are ASCII letters, which need none of the care of `_stem`.
+    plain = list(filter(str.isalpha, filter(str.isascii, distinct)))
+    found = dict(
+        zip(plain, map(xxh3_64_intdigest, latin.stemWords(" ".join(plain).lower().encode().split())), strict=True)
+    )
+    for word in distinct.difference(found):
+        found[word] = xxh3_64_intdigest(_stem(word, latin).encode())
     return np.fromiter(map(found.__getitem__, words), np.uint64, len(words)) & _ID_MASK
 
 

@@ -12,6 +12,8 @@ from classify.text.packing import pack_arrays, unpack_arrays
 TERM_BITS = 22
 """Term ids are below 2**TERM_BITS. They are stored, so the hash is part of the format."""
 LEAD_TERMS = 300
+HEF_WEIGHT = 1.5
+"""Of a term in a high-end zone, by Algorithm 2 of Siva Shankar et al. (2020)."""
 
 _ZONE_BITS = 9
 _STORED_TYPES = ("<u4", "u1", "<u2", "<u4")

@@ -1,6 +1,7 @@
 """The `linkscent` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ COMMANDS = {
     "demo": ("demo", "run a whole campaign against a small local site"),
 }
 INTERRUPTED = 130
+YOUNG_OBJECTS = 50_000  # imports make many objects and little garbage
 
 
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:
@@ -59,3 +61,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def script() -> int:
+    gc.set_threshold(YOUNG_OBJECTS)
+    status = main()
+    gc.freeze()  # spares the exit a last collection
+    return status

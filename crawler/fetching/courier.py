@@ -1,6 +1,7 @@
 """Scrapy's side of the talk with the steward: orders become requests, and responses become replies."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Sized
 from typing import Any, cast
@@ -16,7 +17,7 @@ from crawler import signals
 from crawler.campaign import Campaign
 from crawler.fetching.handler import FetchError
 from crawler.fetching.progress import Display
-from crawler.stewarding.channel import Channel, spawn
+from crawler.stewarding.channel import YOUNG_OBJECTS, Channel, Child
 from crawler.stewarding.messages import Fetched, Finished, Notice, Offer, Order, Progress, Reply, Start, Stop
 from storage.outcomes import Outcome
 
@@ -26,9 +27,9 @@ SLEEP_SECONDS = 5.0
 
 
 class Courier:
-    def __init__(self, crawler: Crawler, campaign: Campaign, display: Display) -> None:
+    def __init__(self, crawler: Crawler, campaign: Campaign, display: Display, steward: Child) -> None:
         self._crawler, self._campaign, self._display = crawler, campaign, display
-        self._process, self._socket = spawn("crawler.stewarding")
+        self._process, self._socket = steward
         self._channel = Channel(self._receive, self._lost)
         self._pulse_at, self._woke_at = time.time(), 0.0
         self._stopping = False
@@ -39,6 +40,8 @@ class Courier:
         labelling = self._crawler.settings.getbool("LINKSCENT_LABELLING")
         self._channel.send(Start(str(self._campaign.folder), msgspec.to_builtins(self._campaign.config), labelling))
         self._pulse()
+        gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
 
     def offer(self, url: str) -> None:
         self._channel.send(Offer(url))

@@ -1,6 +1,7 @@
 """The Scrapy defaults that a crawl replaces, and the Scrapy settings that stand for campaign keys."""
 
 from typing import Any
+from urllib.request import getproxies
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
@@ -58,9 +59,10 @@ def replace_defaults(settings: BaseSettings) -> None:
     for scheme, handler in schemes.items():
         settings["DOWNLOAD_HANDLERS"].setdefault(scheme, handler, "spider")  # Scrapy sets its own at "project"
     settings["FEED_EXPORTERS"].set("csv", "crawler.export.feeds.SafeCsvExporter", "addon")
+    idle = ["HttpAuth"] * (not settings["HTTPAUTH_USER"]) + ["HttpProxy"] * (not getproxies())
     for name, unwanted in LEFT_OUT.items():
         for path in settings[f"{name}_BASE"]:
-            if path.rpartition(".")[2].removesuffix("Middleware") in unwanted:
+            if path.rpartition(".")[2].removesuffix("Middleware") in (*unwanted, *idle):
                 settings[name].set(path, None, "addon")
 
 

@@ -1,13 +1,15 @@
 """Running the spider from Python."""
 
-from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.settings import Settings
-
 from crawler.campaign import Campaign
+from crawler.stewarding.channel import STEWARD, spawn
 
 
 def run_spider(campaign: Campaign, *, quiet: bool = False, labelling: bool = True) -> int:
     """Returns the exit status. The folder's scrapy.cfg is not read: it could name code to run."""
+    steward = spawn(STEWARD)  # it starts up while Scrapy does
+    from scrapy.crawler import AsyncCrawlerProcess
+    from scrapy.settings import Settings
+
     settings = Settings()
     settings.setmodule("crawler.settings")
     settings.setdict(
@@ -20,6 +22,6 @@ def run_spider(campaign: Campaign, *, quiet: bool = False, labelling: bool = Tru
     )
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler("focused")
-    process.crawl(crawler, campaign=campaign)
+    process.crawl(crawler, campaign=campaign, steward=steward)
     process.start()
     return int(process.bootstrap_failed or crawler.stats.get_value("finish_reason_error", False))

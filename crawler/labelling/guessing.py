@@ -25,15 +25,18 @@ class Guesser:
         self._corpus, self._seeds, self._count = corpus, seeds, len(topics)
         self._judge, self._outbound = Judge(topics, np.random.default_rng(seed)), out_degrees(corpus.links)
 
-    def learn(self, rows: Rows, terms: Sequence[Terms], labels: NDArray[np.intp]) -> NDArray[np.float64]:
-        self.guess(rows, terms, labels)
-        self._judge.fit()
-        return self.guess(rows, terms, labels)
-
-    def guess(self, rows: Rows, terms: Sequence[Terms], labels: NDArray[np.intp]) -> NDArray[np.float64]:
+    def guess(
+        self, rows: Rows, terms: Sequence[Terms], labels: NDArray[np.intp], learning: bool = False
+    ) -> NDArray[np.float64]:
+        judge = self._judge
         given = np.select([labels == NO_CLASS, labels == self._count], [UNLABELLED, NEGATIVE], labels)
         visits = [self._visit(row, page) for row, page in zip(rows.tolist(), terms, strict=True)]
-        chances = self._judge.read(visits, given.tolist(), None).astype(np.float64)
+        pages = judge.described(visits, given.tolist(), None)
+        if learning:
+            judge.judge(pages)  # the first opinions give each class its share of the sample
+            judge.sample.offer(pages)
+            judge.fit()
+        chances = judge.judge(pages).astype(np.float64)
         best = chances.max(axis=1, keepdims=True)
         return np.hstack([chances * best / np.maximum(chances.sum(axis=1, keepdims=True), 1e-12), 1 - best])
 

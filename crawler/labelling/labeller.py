@@ -1,6 +1,8 @@
 """`linkscent classify`: label every stored page, and keep the model and a summary."""
 
+import threading
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -57,6 +59,8 @@ def kind_of(features: str | None) -> str:
 
 def label_campaign(campaign: Campaign) -> dict[str, Any]:
     """The caller holds the campaign's lock. Returns the summary."""
+    # scikit-learn takes as long to import as a small crawl's pages take to read, so do both at once.
+    threading.Thread(target=import_module, args=["classify.hef"], daemon=True).start()
     database, settings = campaign.database(), campaign.config.classify
     matches = match_labels(campaign, database)
     borrowed = load_model(campaign.folder / settings.model) if settings.model else None

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from classify.pages.blocks import WORDS
 from classify.pages.model import PageModel
@@ -30,6 +29,8 @@ def save_leanings(database: Database, model: PageModel | None) -> None:
 
 def typical_terms(corpus: Corpus, classes: list[str], trained: Trained, found: Decisions) -> Mapping[str, list[str]]:
     """For each topic, the words that weigh most in its pages beside the rest."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
     model, sample, matrix = trained.model, trained.sample, trained.matrix
     if model is None or sample is None or matrix is None or WORDS not in model.features.columns:
         return {}

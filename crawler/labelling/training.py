@@ -70,7 +70,7 @@ def train(corpus: Corpus, brief: Brief, hidden: Rows | None = None) -> Trained:
         if not topics:
             return Trained(probabilities)
         guesser = Guesser(corpus, topics, brief.seeds, brief.seed)
-        targets = guesser.learn(sample, pages.terms, labels)
+        targets = guesser.guess(sample, pages.terms, labels, learning=True)
         rows = _surest(targets, labels, brief.seed)
     y, rest = targets[rows].argmax(axis=1), np.setdiff1d(np.flatnonzero(corpus.has_text), sample)
     if guesser and len(np.unique(y)) < 2:  # nothing to tell apart, so the guesses stand

@@ -15,6 +15,7 @@ from crawler.errors import UserError
 from crawler.fetching import defaults
 from crawler.fetching.courier import Courier
 from crawler.fetching.progress import Display
+from crawler.stewarding.channel import STEWARD, Child, spawn
 
 
 class FocusedSpider(Spider):
@@ -27,7 +28,7 @@ class FocusedSpider(Spider):
     _started = False
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
+    def from_crawler(cls, crawler: Crawler, *args: Any, steward: Child | None = None, **arguments: Any) -> Self:
         spider = super().from_crawler(crawler, *args)
         settings = crawler.settings
         try:
@@ -38,7 +39,7 @@ class FocusedSpider(Spider):
         defaults.replace_defaults(settings)
         defaults.follow_campaign(settings, spider.campaign.config.crawl)
         spider._display = Display(settings.getbool("LINKSCENT_QUIET"))
-        spider.courier = Courier(crawler, spider.campaign, spider._display)
+        spider.courier = Courier(crawler, spider.campaign, spider._display, steward or spawn(STEWARD))
         return spider
 
     async def start(self) -> AsyncIterator[dict[str, Any]]:

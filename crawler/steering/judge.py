@@ -49,6 +49,13 @@ class Judge:
 
     def read(self, visits: Sequence[Visit], labels: Sequence[int], meanings: Floats | None) -> Floats:
         """Each page's chance of being on each topic. The pages, which must have text, are offered to the sample."""
+        pages = self.described(visits, labels, meanings)
+        chance = self.judge(pages)
+        fresh = np.array([not visit.duplicate for visit in visits]) | (pages["label"] != UNLABELLED)
+        self.sample.offer(pages[fresh])
+        return chance
+
+    def described(self, visits: Sequence[Visit], labels: Sequence[int], meanings: Floats | None) -> Records:
         pages = np.zeros(len(visits), self._page_type)
         for visit, ids, values in zip(visits, pages["ids"], pages["values"], strict=True):
             describe(visit.terms, ids, values)
@@ -58,11 +65,12 @@ class Judge:
         pages["label"] = labels
         if meanings is not None:
             pages["meaning"] = meanings
+        return pages
+
+    def judge(self, pages: Records) -> Floats:
         likeness, centroid, taught = np.hsplit(self._vectors(pages) @ self._weights + self._biases, 3)
         likeness = np.where(pages["seed"][:, None] & self._unguided, 1, likeness)
         pages["chance"] = chance = self._blend(pages, likeness, centroid, taught)
-        fresh = np.array([not visit.duplicate for visit in visits]) | (pages["label"] != UNLABELLED)
-        self.sample.offer(pages[fresh])
         return chance
 
     def restore(self, pages: Records) -> None:

@@ -16,7 +16,7 @@ import uvloop
 
 from crawler.background import in_background
 from crawler.errors import UserError
-from crawler.stewarding.channel import Channel, adopt
+from crawler.stewarding.channel import YOUNG_OBJECTS, Channel, adopt
 from crawler.stewarding.messages import Finished, Notice, Offer, Reply, Start, Stop
 from crawler.stewarding.parsers import Parsers
 from storage.errors import ConnectionLostError, StorageError
@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 LAST_ANSWERS_SECONDS = 3.0
 OUTAGE_SECONDS = 600.0
 RECONNECT_SECONDS = 0.5
-YOUNG_OBJECTS = 50_000  # the crawl makes few cycles, and each collection of the old ones walks the whole queue
+BATCH_SECONDS = 0.008
+"""While the parsers have plenty to do, waiting makes larger batches, which every process handles more cheaply."""
 
 T = TypeVar("T")
 
@@ -81,7 +82,7 @@ class Process:
         campaign = Campaign(Path(start.folder), msgspec.convert(start.config, Config))
         steward = Steward(campaign, parsers, self._channel.send, holding)
         gc.freeze()
-        gc.set_threshold(YOUNG_OBJECTS, 20, 100)
+        gc.set_threshold(YOUNG_OBJECTS, 20, 100)  # a full collection walks the whole queue
         try:
             reason = await self._steer(steward)
             parsers.close()
@@ -112,6 +113,8 @@ class Process:
                 deadline = min(deadline, time.monotonic() + LAST_ANSWERS_SECONDS)
                 if not steward.busy or time.monotonic() > deadline:
                     return steward.reason
+            if steward.saturated:
+                await asyncio.sleep(BATCH_SECONDS)
             timer = loop.call_later(wait, self._woken.set)
             await self._woken.wait()
             timer.cancel()

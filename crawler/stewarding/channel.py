@@ -11,9 +11,14 @@ import sys
 from collections.abc import Callable
 from typing import Any, cast
 
+STEWARD, PARSER = "crawler.stewarding", "crawler.stewarding.parser_process"
 LENGTH = struct.Struct("<Q")
 BUFFER_BYTES = 2**21
+YOUNG_OBJECTS = 50_000  # a crawl makes few cycles, so its processes seldom need to look for them
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+Child = tuple[subprocess.Popen[bytes], socket.socket]
 
 
 def frame(messages: list[Any]) -> bytes:
@@ -21,7 +26,7 @@ def frame(messages: list[Any]) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def spawn(module: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def spawn(module: str) -> Child:
     """Runs `module` as a child. It ends when its socket does, so no death of ours leaves an orphan."""
     ours, theirs = socket.socketpair()
     for end in (ours, theirs):

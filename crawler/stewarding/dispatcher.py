@@ -127,6 +127,7 @@ class Dispatcher:
 
     def _carry_out(self, step: Flight | Refusal | None, entry: Entry, now: float) -> Flight | None:
         if isinstance(step, Refusal):
+            self._backlog.frontier.discard([entry.id])
             self._backlog.settle(entry, *step)
             return None
         if step and not step.entry:

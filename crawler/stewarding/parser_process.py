@@ -1,21 +1,32 @@
 """A parser: reads responses for the steward until its socket closes."""
 
 import contextlib
+import copyreg
 import gc
+import os
 import pickle
 import resource
 import signal
 
+import numpy as np
+
 from crawler.limits import PARSE_SECONDS, PARSER_BYTES
-from crawler.stewarding.channel import LENGTH, adopt, frame
+from crawler.stewarding.channel import LENGTH, YOUNG_OBJECTS, adopt, frame
 from crawler.stewarding.storing import read_and_pack
+
+NICENESS = 5
+"""The processes that keep a parser supplied go first, so that no core is ever idle."""
 
 
 def serve() -> None:
     end = adopt()
+    os.nice(NICENESS)
     with contextlib.suppress(ValueError):  # a lower limit is already in force
         resource.setrlimit(resource.RLIMIT_DATA, (PARSER_BYTES, PARSER_BYTES))
     gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
+    # A page has ten small, flat arrays, and numpy's own way of pickling them takes five times as long.
+    copyreg.pickle(np.ndarray, lambda array: (np.frombuffer, (array.tobytes(), array.dtype.char)))
     incoming = end.makefile("rb")
     with contextlib.suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # the steward has gone
         while len(head := incoming.read(LENGTH.size)) == LENGTH.size:

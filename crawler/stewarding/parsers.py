@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import os
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from crawler.errors import UserError
-from crawler.stewarding.channel import Channel, spawn
+from crawler.stewarding.channel import PARSER, Channel, spawn
 from storage.records import Entry
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 MOST_PARSERS = 4  # more would outrun the one steward
 PAGES_AT_ONCE = 12
+LONGEST_HOLD_SECONDS = 0.05
 TRIES = 2
 DEATHS_IN_A_ROW = 20
 
@@ -33,7 +35,7 @@ class Unread:
 class Parser:
     def __init__(self, pool: Parsers) -> None:
         self.pages: deque[Unread] = deque()
-        self.process, end = spawn("crawler.stewarding.parser_process")
+        self.process, end = spawn(PARSER)
         self.channel = Channel(lambda readings: pool.received(self, readings), lambda: pool.replace(self))
         self.connecting = asyncio.ensure_future(self.channel.connect(end))
 
@@ -46,30 +48,42 @@ class Parsers:
         self._parsers = [Parser(self)]
         self._done: list[tuple[Entry, Reading | None]] = []
         self._deaths = 0
+        self._collected_at = 0.0
         self.unjudged = 0
+
+    @property
+    def unread(self) -> int:
+        return self.unjudged - len(self._done)
 
     def submit(self, entry: Entry, body: bytes, headers: dict[str, str]) -> None:
         self._waiting.append(Unread(entry, body, headers))
         self.unjudged += 1
 
-    def collect(self) -> list[tuple[Entry, Reading | None]]:
-        """Hands out the waiting pages, and returns those that have been read; None for one that cannot be."""
+    def collect(self, batch: int = 1) -> list[tuple[Entry, Reading | None]]:
+        """Hands out the waiting pages, and returns those that have been read; None for one that cannot be.
+
+        While more are on their way, it returns none until there is a `batch` of them.
+        """
         if self._deaths > DEATHS_IN_A_ROW:
             raise UserError("the parser processes keep dying. Is the machine out of memory?")
         self._feed()
-        done, self._done = self._done, []
+        if len(self._done) < batch and self.unread and time.monotonic() - self._collected_at < LONGEST_HOLD_SECONDS:
+            return []
+        done, self._done, self._collected_at = self._done, [], time.monotonic()
         self.unjudged -= len(done)
         return done
 
     def _feed(self) -> None:
-        for parser in self._parsers:
+        for parser in sorted(self._parsers, key=lambda parser: len(parser.pages)):
             # A suspect goes alone, so that the blame for a second death is certain.
-            while self._waiting and len(parser.pages) < PAGES_AT_ONCE:
+            while self._waiting and len(parser.pages) < 4 * PAGES_AT_ONCE:
                 if parser.pages and (parser.pages[0].deaths or self._waiting[0].deaths):
                     break
                 page = self._waiting.popleft()
                 parser.pages.append(page)
                 parser.channel.send((page.entry.id, page.entry.url, page.body, page.headers))
+                if len(parser.pages) % PAGES_AT_ONCE == 0:
+                    parser.channel.flush()
             parser.channel.flush()
         if self._waiting and len(self._parsers) < self._most:
             self._parsers.append(Parser(self))

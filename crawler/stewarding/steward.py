@@ -17,7 +17,7 @@ from crawler.stewarding.budget import Budget
 from crawler.stewarding.dispatcher import Dispatcher
 from crawler.stewarding.flights import Flights
 from crawler.stewarding.messages import Notice, Offer, Order, Progress, Reply
-from crawler.stewarding.parsers import Parsers
+from crawler.stewarding.parsers import PAGES_AT_ONCE, Parsers
 from crawler.stewarding.recorder import Recorder
 from crawler.stewarding.redirects import Redirects
 from crawler.stewarding.replies import Replies
@@ -37,7 +37,7 @@ SCORES_PER_COMMIT = 300
 FIRST_DRAW = 20_000
 FOLLOWED_PAGES = 100
 """A worker learns from at most so many of the others' pages at each commit; stored scores carry the rest."""
-PAGES_PER_EXTRA_SLOT = 40
+PAGES_FOR_A_LEAD = 80
 """Fetches may run ahead of judging only as far as the crawl is old: early on, every page teaches much."""
 PATIENCE_SECONDS = (180.0, 3_600.0)
 """A crawl with nothing else to do waits for a host as long as it has run, within these bounds."""
@@ -115,9 +115,13 @@ class Steward:
     def busy(self) -> bool:
         return bool(self._flights or self._parsers.unjudged)
 
+    @property
+    def saturated(self) -> bool:
+        return self._parsers.unread >= PAGES_AT_ONCE
+
     def step(self) -> float:
         """Does what can be done now, and returns the seconds until there may be more."""
-        if readings := self._parsers.collect():
+        if readings := self._parsers.collect(self._lead() // 3):
             for event in self._recorder.record(readings):
                 self._send(event)
             self._backlog.spill()
@@ -137,10 +141,14 @@ class Steward:
         wait = min(PULSE_SECONDS, self._sharing.commit_seconds, alarm - time.time())
         return 0.0 if again or (self._hosts.calling and self._room() > 0 and not self.reason) else max(wait, 0.0)
 
+    def _lead(self) -> int:
+        """How many more pages than `concurrency` may be fetched but not yet judged."""
+        age = self._budget.spent + len(self._router.labels)
+        return min(3 * self._settings.concurrency, int((age / PAGES_FOR_A_LEAD) ** 2))
+
     def _room(self) -> int:
         concurrency = self._settings.concurrency
-        ahead = min(2 * concurrency, (self._budget.spent + len(self._router.labels)) // PAGES_PER_EXTRA_SLOT)
-        return min(self._flights.room, concurrency + ahead - self._flights.prompt - self._parsers.unjudged)
+        return min(self._flights.room, concurrency + self._lead() - self._flights.prompt - self._parsers.unjudged)
 
     def _order(self, now: float) -> bool:
         """Returns whether it is worth trying again at once."""

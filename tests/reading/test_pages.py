@@ -220,7 +220,7 @@ def test_impostors(outcome, html):
 
 
 FRAGMENTS = [
-    *(f"<{tag}>" for tag in "b nav main noscript svg select table td title style frameset template math ul h1".split()),  # noqa: SIM905
+    *(f"<{tag}>" for tag in "b nav main noscript svg select table td title style frameset template math ul h1".split()),
     *("</a>", "</b>", "</nav>", "</svg>", "<a href=/x>", "<a href=y title=t>", "<area href=z>", "<iframe src=f>"),
     *("<img alt='\0\x10'>", "\0", "\x10", "&#0;", "&#xd800;", "owl ", "鸟", "<base href>", "<frame src=g>", "<script>"),
     *("<meta http-equiv=refresh content='0;x'>", "<div class=nav>", "<textarea>", "<option>", "<desc>", "<plaintext>"),
