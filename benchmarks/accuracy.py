@@ -126,7 +126,7 @@ def paper(folder: Path) -> None:
 
 
 def keywords(folder: Path) -> None:
-    """F1 of the exported topic from keywords and seeds alone, after three times the topic's size and after the whole site."""
+    """F1 from keywords and seeds alone, after three times the topic's size and after the whole site."""
     scores = {"three times": {}, "whole site": {}}
     with testweb.serving("wiki", folder / "web") as pages:
         for name, task in TOPICS.items():

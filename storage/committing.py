@@ -92,6 +92,12 @@ class Writer:
     def _write_urls(self, connection: Connection, batch: Batch) -> set[int]:
         """Returns the keys whose change was written."""
         self._add_urls(connection, (entry_row(batch.found[key]) for key in sorted(batch.found)))
+        if self.database.shared and (
+            queued := [key for key, new in batch.found.items() if new.outcome == Outcome.QUEUED]
+        ):
+            # Another worker may just have found the same URL by a link that may not be followed.
+            shy = urls.update().where(among(urls.c.id, queued), urls.c.outcome == Outcome.NOFOLLOW)
+            connection.execute(shy.values(outcome=Outcome.QUEUED))
         writable = batch.changed.keys() | batch.scores.keys()
         if self.database.shared and writable:
             # A URL that another worker holds or has settled is not ours to write, however late we come.
@@ -121,7 +127,7 @@ class Writer:
                 state.failures,
                 clock + state.wait,
                 state.waiting_for,
-                self.run if key in busy else None,
+                self.run if key in busy and self.database.shared else None,
             )
             for key, state in batch.hosts.items()
             if key in ours

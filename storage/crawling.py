@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Row, func, select, tuple_
+from sqlalchemy import ColumnElement, Row, func, select, tuple_
 
 from storage.committing import ENTRY_COLUMNS, now
 from storage.database import Database
@@ -50,19 +50,23 @@ class CrawlStore:
         last = self.database.rows(query.order_by(runs.c.id.desc()).limit(1))
         return float(last[0][0]) if last and last[0].reason in (None, "killed") else None
 
-    def reopen(self, settings_changed: bool, robots_seconds: float) -> None:
-        """At the start of a run that is alone: everything unfinished or put off gets another chance."""
-        again = {"outcome": Outcome.QUEUED, "detail": None, "leased_by": None}
+    def reopen(self, robots_seconds: float) -> None:
+        """At the start of the first of a campaign's workers: everything put off gets another chance."""
         stale_robots = (urls.c.outcome == Outcome.ROBOTS) & (urls.c.tried_at < time.time() - robots_seconds)
-        reasons = [urls.c.outcome == Outcome.FETCHING, urls.c.retry_at.is_not(None), stale_robots]
-        if settings_changed:
-            reasons.append(urls.c.outcome.in_(BY_SETTINGS))
+        unfinished = [] if self.database.shared else [urls.c.outcome == Outcome.FETCHING]  # leases see to those
+        self._requeue(*unfinished, urls.c.retry_at.is_not(None), stale_robots)
+
+    def reconsider(self) -> None:
+        """After a change of scope."""
+        self._requeue(urls.c.outcome.in_(BY_SETTINGS))
+
+    def _requeue(self, *reasons: ColumnElement[bool]) -> None:
+        again = {"outcome": Outcome.QUEUED, "detail": None, "leased_by": None}
         with self.database.transaction() as connection:
             for reason in reasons:
                 # What has been paid for is owed a fetch even when the budget is spent.
                 connection.execute(urls.update().where(reason, urls.c.charged).values({**again, "retry_at": 0}))
                 connection.execute(urls.update().where(reason, ~urls.c.charged).values({**again, "retry_at": None}))
-            connection.execute(hosts.update().where(hosts.c.leased_by.is_not(None)).values(leased_by=None))
 
     def counters(self) -> dict[str, int]:
         return {row.name: row.value for row in self.database.rows(select(counters))}

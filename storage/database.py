@@ -2,7 +2,7 @@
 
 import fcntl
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -42,6 +42,7 @@ SQLITE_PRAGMAS = (
 )
 BUSY_SECONDS = 60
 LOCK_SECONDS = 1.0  # long enough for a killed crawl to let go
+RECONNECT_SECONDS = 0.5
 SCAN_ROWS = 2_000
 CREATION_LOCK, CAMPAIGN_LOCK = 0x4C53_0001, 0x4C53_0002  # PostgreSQL advisory locks
 FROZEN_CLIENT_MS = 120_000  # a client that stalls inside a transaction loses its locks
@@ -56,6 +57,8 @@ class Database:
         """Whether several crawls may use it at once."""
         self.name = str(self.url.set(query={}) if self.shared else self.url.database)
         """Where it is, without the password."""
+        self.keep_trying: Callable[[float], bool] = lambda _: False
+        """Asked, with the seconds so far, whether a read should wait for a server that has gone away."""
         options: dict[str, Any] = {"timeout": BUSY_SECONDS}
         if self.shared:
             settings = f"{self.url.query.get('options', '')} -c idle_in_transaction_session_timeout={FROZEN_CLIENT_MS}"
@@ -91,9 +94,18 @@ class Database:
             kind = ConnectionLostError if self.shared and lost and not out_of_room else StorageError
             raise kind(f"database {self.name}: {cause}") from error
 
-    def rows(self, query: Select[*tuple[Any, ...]]) -> Sequence[Row[*tuple[Any, ...]]]:
-        with self.transaction() as connection:
-            return connection.execute(query).all()
+    def rows(
+        self, query: Select[*tuple[Any, ...]], values: dict[str, Any] | None = None
+    ) -> Sequence[Row[*tuple[Any, ...]]]:
+        began = time.monotonic()
+        while True:
+            try:
+                with self.transaction() as connection:
+                    return connection.execute(query, values).all()
+            except ConnectionLostError:
+                if not self.keep_trying(time.monotonic() - began):
+                    raise
+                time.sleep(RECONNECT_SECONDS)
 
     def scan(
         self, query: Select[*tuple[Any, ...]], key: ColumnElement[Any], size: int = SCAN_ROWS

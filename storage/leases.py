@@ -131,8 +131,8 @@ class Leases:
         connection.execute(urls.update().where(unfinished).values(outcome=Outcome.QUEUED, leased_by=None, retry_at=0))
         connection.execute(hosts.update().where(hosts.c.leased_by == run).values(leased_by=None))
 
-    def alone(self) -> bool:
-        query = select(func.count()).where(live_runs(self.database), runs.c.id != self.run)
+    def is_first(self) -> bool:
+        query = select(func.count()).where(live_runs(self.database), runs.c.id < self.run)
         return not self.database.rows(query)[0][0]
 
     def work_elsewhere(self, affordable: bool) -> bool:

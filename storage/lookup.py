@@ -26,9 +26,7 @@ def rows_for(
     query = query.where(column.in_(bindparam("keys", expanding=True)))
     remaining = iter(keys)
     while chunk := list(islice(remaining, KEYS_PER_QUERY)):
-        with database.transaction() as connection:
-            rows = connection.execute(query, {"keys": chunk}).all()
-        yield from rows
+        yield from database.rows(query, {"keys": chunk})
 
 
 def pages_reached(database: Database, keys: Iterable[int]) -> dict[int, int]:

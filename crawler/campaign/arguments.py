@@ -74,7 +74,9 @@ def _typed(value: Any, kind: Any) -> Any:
 
 
 def _seeds(text: str) -> str | list[str]:
-    if "://" not in text and (Path(text).suffix in (".txt", ".csv", ".tsv") or Path(text).is_file()):
+    if "://" not in text and (
+        Path(text).suffix in (".txt", ".csv", ".tsv") or (len(text) < 250 and Path(text).is_file())
+    ):
         return str(Path(text).absolute())
     return [seed for seed in NEXT_SEED.split(text.strip(", ")) if seed]
 

@@ -125,5 +125,8 @@ def _check_crawl(crawl: CrawlSettings) -> None:
             raise UserError(f'`crawl.languages`: {language!r} is no language code. Use two small letters, as "en".')
     if not (crawl.contact.isascii() and crawl.contact.isprintable()):
         raise UserError("`crawl.contact` goes into a header: give an e-mail address or URL in plain ASCII")
-    if crawl.proxy and not re.match(r"https?://[^/\s]+/?$", crawl.proxy):
-        raise UserError('`crawl.proxy` must look like "http://proxy.example.org:3128"')
+    if crawl.proxy and not re.fullmatch(r"https?://([^/?#\[\]\s]*@)?([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", crawl.proxy):
+        raise UserError(
+            '`crawl.proxy` must look like "http://user:password@proxy.example.org:3128",'
+            " with any / ? # [ ] in the password written as %2F %3F %23 %5B %5D"
+        )

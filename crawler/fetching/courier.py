@@ -22,6 +22,8 @@ from crawler.stewarding.messages import Fetched, Finished, Notice, Offer, Order,
 from storage.outcomes import Outcome
 
 PULSE_SECONDS = 1.0
+STOP_SECONDS = 30.0
+"""How long a steward that is stuck, as on a database that has gone, may hold up Ctrl-C."""
 SLEEP_SECONDS = 5.0
 """A longer gap between pulses means that the machine slept, or this process was stopped."""
 
@@ -49,6 +51,7 @@ class Courier:
     def stop(self, reason: str) -> None:
         self._stopping = True
         self._channel.send(Stop(reason))
+        asyncio.get_running_loop().call_later(STOP_SECONDS, self._process.kill)
 
     def end(self) -> None:
         """The steward has finished, or was never started: make sure that it is gone."""

@@ -86,6 +86,8 @@ class GuardedHandler:
             raise FetchError(Outcome.NETWORK_ERROR, str(error.__cause__ or error), reached=False) from None
         except aiohttp.ClientHttpProxyError as error:  # its own message would show the proxy's password
             raise FetchError(Outcome.NETWORK_ERROR, f"the proxy answered {error.status}", reached=False) from None
+        except ValueError:  # likewise
+            raise FetchError(Outcome.NETWORK_ERROR, "the URL, or the proxy's, is not valid", reached=False) from None
         except (aiohttp.ClientError, OSError) as error:
             detail = getattr(error, "message", None) or error
             raise FetchError(Outcome.NETWORK_ERROR, f"{type(error).__name__}: {detail}") from None
@@ -144,6 +146,7 @@ class GuardedHandler:
                 max_line_size=HEADER_BYTES,
                 max_field_size=HEADER_BYTES,
             )
+            self._sessions[proxied]._retry_connection = False  # it would ask again at once, behind the gate's back
         session = self._sessions[proxied]
         cast(Connector, session.connector).close_idle_beyond(self._sockets)
         return session

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 LAST_ANSWERS_SECONDS = 3.0
 OUTAGE_SECONDS = 600.0
-RECONNECT_SECONDS = 0.5
 BATCH_SECONDS = 0.008
 """While the parsers have plenty to do, waiting makes larger batches, which every process handles more cheaply."""
 
@@ -80,6 +79,9 @@ class Process:
 
         start = await self._start
         campaign = Campaign(Path(start.folder), msgspec.convert(start.config, Config))
+        # A read comes in the middle of a step, which cannot be taken again, so it waits where it is.
+        parent = os.getppid()
+        campaign.database().keep_trying = lambda seconds: seconds < OUTAGE_SECONDS and os.getppid() == parent
         steward = Steward(campaign, parsers, self._channel.send, holding)
         gc.freeze()
         gc.set_threshold(YOUNG_OBJECTS, 20, 100)  # a full collection walks the whole queue
@@ -122,6 +124,8 @@ class Process:
 
     async def _patiently(self, action: Callable[[], T]) -> T:
         """Rides out a restart of the database server. Nothing is ordered meanwhile, and nothing is dropped."""
+        from storage.database import RECONNECT_SECONDS
+
         since = None
         while True:
             try:

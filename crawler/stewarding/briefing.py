@@ -11,7 +11,7 @@ from crawler.campaign.matching import find_pages
 from crawler.errors import UserError
 from crawler.limits import REDIRECTS
 from crawler.reading.page import Cues
-from crawler.reading.urls import key_of
+from crawler.reading.urls import hash_name, key_of
 from crawler.steering.evidence import Visit
 from crawler.stewarding.gate import locate
 from crawler.stewarding.politeness import Host
@@ -23,7 +23,7 @@ REPLAYED_PAGES = 3_000
 REPLAYED_EXAMPLES = 20_000
 REPLAY_CHUNK = 50
 SEED_WAIT_SECONDS = 2.0
-WORTH_ANOTHER_TRY = (Outcome.QUEUED, Outcome.NOFOLLOW, Outcome.TRAP, Outcome.TLS_ERROR, *BY_SETTINGS)
+WORTH_ANOTHER_TRY = (Outcome.QUEUED, Outcome.NOFOLLOW, Outcome.TRAP, *BY_SETTINGS)
 
 
 class Briefing:
@@ -34,6 +34,8 @@ class Briefing:
         self._awaited: dict[int, float] = {}
         """The user's URLs that are still to come, and until when each is worth waiting for."""
         self._last_number = 0
+        self._first_sites = set(router.gate.seed_sites)
+        self._moves = f"seeds moved from {hash_name(repr(sorted(self._first_sites)))}"
 
     def begin(self, seeds: Sequence[str], labels: Sequence[Label]) -> list[int]:
         """Queues the seeds and the labelled URLs. Returns the keys of those that are stored already."""
@@ -82,7 +84,15 @@ class Briefing:
         where = locate(url)
         if key in self._router.seeds and where.site not in self._router.gate.seed_sites:
             self._router.gate.seed_sites.add(where.site)
+            if self._store.database.shared:
+                self.hear_of_moves()
+                self._store.database.set_note(self._moves, sorted(self._router.gate.seed_sites - self._first_sites))
             self._notify(f"a seed has moved to {url}; {where.site_name} now counts as a seed's site")
+
+    def hear_of_moves(self) -> None:
+        """Only the worker that follows a seed to a new site sees it move, so it leaves a note for the others."""
+        if self._store.database.shared and self._campaign.config.crawl.scope == "seeds":
+            self._router.gate.seed_sites.update(self._store.database.note(self._moves) or ())
 
     def under_way(self, now: float) -> bool:
         """Whether ranked URLs should wait: until the examples are in, the ranking knows little."""
@@ -120,6 +130,7 @@ class Briefing:
         rows = self._store.visits_after(self._last_number, self._run, most)
         if rows:
             self._last_number = rows[-1].number
+            self.hear_of_moves()
         self._replay(rows)
         return rows
 
@@ -133,6 +144,8 @@ class Briefing:
             backlog.recall({key for visit in visits for key in visit.cues.keys.tolist()})
             backlog.frontier.observe(visits)
             backlog.spill()
+            if len(visits) == REPLAY_CHUNK and self._store.database.shared:
+                self._store.touch_run(self._run)  # a long replay must not pass for a death
         router.release_listings()
 
     def _visit(self, row: AnyRow) -> Visit:

@@ -19,6 +19,8 @@ from storage.records import Entry
 CONNECTING_MARGIN = 1.1
 """Parallel requests to one host are spaced a little wider than the delay, since one may take longer to connect."""
 LOOKS_PER_TURN = 500
+CERTIFICATE_SECONDS = 3_600.0
+"""A bad certificate may be a captive portal or a wrong clock, so its URLs get another chance."""
 
 
 class Dispatcher:
@@ -105,11 +107,11 @@ class Dispatcher:
     def _step(self, host: Host, entry: Entry, now: float) -> Flight | Refusal | None:
         """What the URL needs next: a look-up, robots.txt, its own fetch, a refusal, or None for a wait."""
         pays, origin = self._router.costs(entry), origin_of(entry.url)
-        if refusal := host.refused.get(origin):
-            return refusal
-        if pays and self._budget.site_is_full(host):
-            return Refusal(Outcome.SITE_CAP, f"{host.where.site_name} has had its max_pages_per_site")
+        if origin in host.refused and now < host.refused[origin][1]:
+            return host.refused[origin][0]
         suspect = pays and not self._router.chosen(entry.id)
+        if suspect and self._budget.site_is_full(host):
+            return Refusal(Outcome.SITE_CAP, f"{host.where.site_name} has had its max_pages_per_site")
         if suspect and (reason := self._traps.reason(entry.url, host.where.site, entry.chain)):
             return Refusal(Outcome.TRAP, reason)
         if host.address is None:
@@ -128,7 +130,7 @@ class Dispatcher:
     def _carry_out(self, step: Flight | Refusal | None, entry: Entry, now: float) -> Flight | None:
         if isinstance(step, Refusal):
             self._backlog.frontier.discard([entry.id])
-            self._backlog.settle(entry, *step)
+            self._backlog.settle(entry, *step, now + CERTIFICATE_SECONDS if step.outcome == Outcome.TLS_ERROR else None)
             return None
         if step and not step.entry:
             step.host.preparing = True

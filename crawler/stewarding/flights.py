@@ -44,6 +44,10 @@ class Flights:
         return len(self._prompt)
 
     @property
+    def any_page(self) -> bool:
+        return any(flight.entry for flights in (self._prompt, self._overdue) for flight in flights.values())
+
+    @property
     def room(self) -> int:
         return min(self._concurrency - len(self._prompt), self._sockets - len(self))
 

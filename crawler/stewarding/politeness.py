@@ -39,8 +39,8 @@ class Host:
     delay: float
     address: str | None = None
     """None until it has been looked up; "" behind a proxy."""
-    refused: dict[str, Refusal] = field(default_factory=dict)
-    """What every URL of an origin gets in this run, because its address or certificate is not to be trusted."""
+    refused: dict[str, tuple[Refusal, float]] = field(default_factory=dict)
+    """What every URL of an origin gets, and until when, because its address or certificate is not to be trusted."""
     ready_at: float = 0.0
     waiting_for: str | None = None
     active: int = 0
@@ -72,6 +72,11 @@ class Host:
         self.failures = state.failures
         if state.wait > 0:
             self.hold(time.time() + state.wait, state.waiting_for)
+
+    def worth_waiting_for(self, until: float) -> bool:
+        """A parked host that was friendly, or is only queueing for its server."""
+        friendly = self.answers > 0 and self.forbidden < FORBIDDEN_TO_PARK
+        return self.owed and (self.has_turn or (friendly and self.ready_at < until))
 
     def hold(self, until: float, why: str | None) -> None:
         if until > self.ready_at:

@@ -69,6 +69,11 @@ class Recorder:
             host.turned_away(page.outcome in UNWELCOME, page.outcome.replace("_", " "))
             if host.forbidden:
                 self._router.hosts.update(host)
+        if page.outcome == Outcome.OK and entry.kind == "listing":  # no feed after all, so it must wait and pay
+            entry.kind, entry.hops, entry.chain, entry.depth = "link", 0, 0, entry.depth + 1
+            backlog.requeue(entry)
+            self._router.route([entry])
+            return False
         if page.outcome not in (Outcome.OK, Outcome.LISTING):
             backlog.settle(entry, page.outcome)
         elif languages and page.language not in ("", *languages) and not self._router.chosen(entry.id):

@@ -73,7 +73,7 @@ class Redirects:
                 target.url, target.hops, target.alias_of = url, entry.hops + 1, None
                 target.depth = min(target.depth, entry.depth)
                 self._keep(key, trail)
-            backlog.frontier.redirect(entry.id, key)
+                backlog.frontier.redirect(entry.id, key)
             self._router.promote(target)
         if target.outcome in (Outcome.OUT_OF_SCOPE, Outcome.PRIVATE_ADDRESS, Outcome.URL_TOO_LONG) and target != entry:
             backlog.settle(entry, Outcome.REDIRECT_REFUSED, f"to {origin_of(url)}: {target.detail}")

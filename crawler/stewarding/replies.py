@@ -15,7 +15,7 @@ from crawler.stewarding.politeness import UNREACHABLE, Host, RobotsErrand, retry
 from crawler.stewarding.redirects import REDIRECTING, Redirects
 from crawler.stewarding.router import Router
 from crawler.stewarding.storing import storable
-from storage.outcomes import Outcome
+from storage.outcomes import BY_SETTINGS, Outcome
 from storage.records import Entry
 
 OVERLOADED = (429, 503)
@@ -25,7 +25,7 @@ LATE_RETRIES, LATE_RETRY_SECONDS = 2, 3_600.0
 TAKE_OVER_SECONDS = 600.0
 """When the database hands out a retry that its crawl has failed to make."""
 FINAL = (Outcome.PRIVATE_ADDRESS, Outcome.TLS_ERROR, Outcome.OUT_OF_SCOPE)
-"""Failures before the request that trying again will not mend."""
+"""Failures before the request that trying again soon will not mend."""
 
 
 class Replies:
@@ -57,7 +57,7 @@ class Replies:
         host = flight.host
         host.preparing = False
         if reply.failure in FINAL:
-            host.refused[origin_of(flight.url)] = Refusal(Outcome(reply.failure), reply.detail)
+            host.refused[origin_of(flight.url)] = _refusal(reply)
         elif reply.failure and not reply.excused:
             host.failed(time.time(), f"{UNREACHABLE}: {reply.detail}", weight=2)
         elif not reply.failure:
@@ -76,7 +76,7 @@ class Replies:
             status, why = 0, f"it redirects to {where.name}: {refusal.detail}"
         owner.preparing = False
         if reply.failure in FINAL and (host is owner or reply.failure == Outcome.TLS_ERROR):
-            owner.refused[errand.origin] = Refusal(Outcome(reply.failure), reply.detail)
+            owner.refused[errand.origin] = _refusal(reply)
         elif 200 <= status < 500 and status != 429 and not reply.failure:
             robots = self._dispatcher.rules.put(errand.origin, reply.body if status < 300 else b"")
             owner.succeeded(reply.sent_at)
@@ -97,7 +97,8 @@ class Replies:
             self._budget.charge(host, -1)
         if not reply.excused:
             entry.tried_at, entry.status = reply.answered_at, status or None
-        if reply.excused or (not reply.reached and reply.failure not in FINAL):
+        # A host whose certificate was good for robots.txt, and is not now, is more likely cut off than an impostor.
+        if reply.excused or not (reply.reached or reply.failure in BY_SETTINGS):
             if not reply.excused:
                 self.errors += 1
                 host.failed(flight.started_at, f"{UNREACHABLE}: {reply.detail}")
@@ -148,6 +149,10 @@ class Replies:
         self._redirects.end(entry)
         self._backlog.frontier.discard([entry.id], failed=True)
         self._backlog.settle(entry, outcome, detail, retry_at)
+
+
+def _refusal(reply: Reply) -> tuple[Refusal, float]:
+    return Refusal(Outcome(str(reply.failure)), reply.detail), time.time() + LATE_RETRY_SECONDS
 
 
 def _location(reply: Reply) -> str:

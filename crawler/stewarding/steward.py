@@ -85,12 +85,14 @@ class Steward:
         """Returns the latest time at which a killed run may have made a request."""
         if self._leases:
             self._leases.reap()
-            if not self._leases.alone():
-                return 0.0
         scope = [getattr(self._settings, key) for key in self._settings.__struct_fields__ if key.startswith(SCOPE_KEYS)]
         signature = hash_name(repr((scope, seeds)))
-        self._store.reopen(self.database.note("scope") != signature, FRESH_SECONDS)
-        self.database.set_note("scope", signature)
+        if self.database.note("scope") != signature:
+            self._store.reconsider()
+            self.database.set_note("scope", signature)
+        if self._leases and not self._leases.is_first():
+            return 0.0
+        self._store.reopen(FRESH_SECONDS)
         silence = self._store.seconds_since_last_request(self.run)
         return 0.0 if silence is None else time.time() - max(0.0, silence - 2 * CHORES_SECONDS)
 
@@ -99,6 +101,7 @@ class Steward:
             self._frontier.restore(state)
         stored = self._briefing.begin(seeds, labels)
         self.commit()
+        self._briefing.hear_of_moves()
         self._backlog.draw(rows=FIRST_DRAW)
         self._briefing.replay_pages(stored)
         self._briefing.catch_up()
@@ -113,7 +116,9 @@ class Steward:
 
     @property
     def busy(self) -> bool:
-        return bool(self._flights or self._parsers.unjudged)
+        # With the budget spent, a robots.txt that hangs is not worth waiting for.
+        over = self.reason is not None or self._budget.pages_left <= 0
+        return bool(self._parsers.unjudged or (self._flights.any_page if over else self._flights))
 
     @property
     def saturated(self) -> bool:
@@ -188,6 +193,7 @@ class Steward:
         if chores or (idle and not self._leases):
             if self._leases:
                 self._budget.refresh()
+            self._briefing.hear_of_moves()
             self._backlog.draw(self._starved)
             self._briefing.reread_labels()
             self._send(self.progress())
@@ -221,7 +227,7 @@ class Steward:
         if not affordable:
             return "max_pages"
         patience = min(max(budget.seconds, PATIENCE_SECONDS[0]), PATIENCE_SECONDS[1])
-        if any(host.owed and host.answers and host.ready_at - now < patience for host in hosts.parked):
+        if any(host.worth_waiting_for(now + patience) for host in hosts.parked):
             return None
         return "hosts_waiting" if any(host.owed for host in hosts.parked) else "queue_empty"
 

@@ -30,6 +30,7 @@ DOCS = Path(__file__).parents[2] / "docs"
         ('[crawl]\nallow_networks = ["lan"]', "`crawl.allow_networks`: 'lan' is no network"),
         ('[crawl]\ndeny_patterns = ["("]', "`crawl.deny_patterns`"),
         ('[crawl]\ncontact = "a\\r\\nX-Evil: 1"', "`crawl.contact`"),
+        ('[crawl]\nproxy = "http://me:pa#ss@proxy:3128"', "written as %2F %3F %23"),
         ('[classify]\nlearner = "svn"', "`classify.learner`: unknown learner 'svn' (did you mean 'svm'?)"),
         ('[topics.birds]\nkeywords = "owl"', "`topics.birds.keywords` must be a list"),
         ("[topics.birds]", "`topics.birds` is empty"),
@@ -68,6 +69,8 @@ def test_arguments_alone_make_a_campaign_and_later_update_it(tmp_path, monkeypat
 
 
 def test_bare_domains_in_an_argument():
+    many = [f"site-number-{number}.org" for number in range(30)]
+    assert settings_from({"seeds": ",".join(many)})["seeds"] == many
     assert settings_from({"seeds": "a.org,b.org/x, c.org"})["seeds"] == ["a.org", "b.org/x", "c.org"]
 
 

@@ -6,7 +6,7 @@ import signal
 import psycopg
 import pytest
 
-from tests.loopback import page, run, wait_until
+from tests.loopback import page, redirect, run, wait_until
 
 HOSTS, PAGES = 6, 120
 
@@ -56,6 +56,16 @@ def test_a_killed_worker_a_frozen_one_and_cut_connections_lose_nothing(project, 
     assert set(project.graph().edges) == {(urls[n], urls[target]) for n in range(PAGES) for target in targets(n)}
     assert project.status()["fetched"] == PAGES
     assert min(gap for site in sites for gap in site.gaps) >= 0.3
+
+
+def test_every_worker_learns_that_a_seed_has_moved(project, web, serve):
+    sites, urls = web
+    old = serve("127.0.0.2")
+    old.routes["/"] = lambda _: wait_until(lambda: project.status()["workers"] == 2) and redirect(urls[0])
+    project.configure(f"{old.url}/", scope="seeds", allow_networks=["127.0.0.0/8"], delay=0.1, concurrency=1)
+    for worker in [project.start(), project.start()]:
+        worker.communicate()
+    assert len(fetched(sites)) == PAGES
 
 
 def test_a_campaign_moves_there_and_back_whole(project, web, postgresql):

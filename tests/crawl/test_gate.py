@@ -165,6 +165,9 @@ def test_certificates_are_verified(project, serve, tmp_path):
     project.configure(f"{trusted.url}/").crawl(env={"SSL_CERT_FILE": str(tmp_path / "ca.pem")})
     assert (project.outcomes(trusted), project.outcomes(impostor)) == ({"/": "ok"}, {"/": "tls_error"})
     assert impostor.log == []
+    (tmp_path / "ca.pem").write_bytes(authority.cert_pem.bytes() + issuer.cert_pem.bytes())
+    project.crawl(env={"SSL_CERT_FILE": str(tmp_path / "ca.pem")})
+    assert project.outcomes(impostor) == {"/": "ok"}
 
 
 def test_requests_are_honest_and_leak_nothing(project, serve):

@@ -58,6 +58,24 @@ def test_redirects_that_need_a_cookie_or_add_a_session(any_project, serve):
     assert any_project.status()["fetched"] == 5
 
 
+def test_a_redirect_to_a_queued_url_of_a_waiting_host(project, serve):
+    site = serve()
+    site.routes = {
+        "/": page("home", ("/a", "owl eagle"), "/a/", "/b"),
+        "/a": lambda _: time.sleep(0.8) or redirect("/a/"),
+        "*": lambda request: page(request.path),
+    }
+    project.configure(f"{site.url}/", per_host=1).crawl()
+    assert project.outcomes(site) == {"/": "ok", "/a": "redirect", "/a/": "ok", "/b": "ok"}
+
+
+def test_a_feed_that_is_a_page_gets_no_free_pass(project, serve):
+    site = serve()
+    site.routes = {"/": page("home", head='<link rel="sitemap" href="/map">'), "/map": page("map")}
+    project.configure(f"{site.url}/", max_depth=0).crawl()
+    assert project.outcomes(site) == {"/": "ok", "/map": "too_deep"}
+
+
 def test_endless_redirects_are_cut_off(project, serve):
     site = serve()
     site.routes = {"/": page("home", "/0"), "*": lambda request: redirect(f"/{int(request.path[1:]) + 1}")}

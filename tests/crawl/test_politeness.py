@@ -79,6 +79,7 @@ def test_nothing_is_fetched_until_robots_txt_can_be_read(project, serve, failure
     site.routes["/robots.txt"] = failing(2, failure, "User-agent: *\nDisallow: /p0")
     project.configure(star(site, 2)).crawl()
     assert [hit.path for hit in site.log] == ["/robots.txt"] * 3 + ["/", "/p1"]
+    assert min(site.gaps[:2]) >= 1
 
 
 def test_robots_txt_is_followed_to_another_host(project, serve):
