@@ -117,7 +117,7 @@ def _confusion(scores: Scores) -> str:
     shown = len(names) if len(names) <= WIDEST_CONFUSION else 0
     by_class = zip(names, scores.confusion, scores.precisions, scores.recalls, scores.f1s, strict=True)
     rows = [[name, *map(str, counts[:shown]), *(f"{rate:.3f}" for rate in rates)] for name, counts, *rates in by_class]
-    rows = [row for row, occurs in zip(rows, scores.confusion.any(axis=1), strict=True) if occurs]
+    rows = [row for row, occurs in zip(rows, scores.confusion.sum(axis=1), strict=True) if occurs]
     return table(["", *heads[:shown], "precision", "recall", "F1"], rows, left=1)
 
 

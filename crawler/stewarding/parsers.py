@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 MOST_PARSERS = 4  # more would outrun the one steward
 PAGES_AT_ONCE = 12
-LONGEST_HOLD_SECONDS = 0.05
 TRIES = 2
 DEATHS_IN_A_ROW = 20
 
@@ -59,15 +58,15 @@ class Parsers:
         self._waiting.append(Unread(entry, body, headers))
         self.unjudged += 1
 
-    def collect(self, batch: int = 1) -> list[tuple[Entry, Reading | None]]:
+    def collect(self, batch: int = 1, patience: float = 0.0) -> list[tuple[Entry, Reading | None]]:
         """Hands out the waiting pages, and returns those that have been read; None for one that cannot be.
 
-        While more are on their way, it returns none until there is a `batch` of them.
+        For `patience` seconds after the last time, it returns none until there is a `batch` of them.
         """
         if self._deaths > DEATHS_IN_A_ROW:
             raise UserError("the parser processes keep dying. Is the machine out of memory?")
         self._feed()
-        if len(self._done) < batch and self.unread and time.monotonic() - self._collected_at < LONGEST_HOLD_SECONDS:
+        if len(self._done) < batch and time.monotonic() - self._collected_at < patience:
             return []
         done, self._done, self._collected_at = self._done, [], time.monotonic()
         self.unjudged -= len(done)

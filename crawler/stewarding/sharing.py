@@ -16,8 +16,6 @@ LEASED_ELSEWHERE_SECONDS = 0.05
 
 
 class Alone:
-    commit_seconds = 0.5
-
     def __init__(self, router: Router, run: int) -> None:
         self._backlog, self._run = router.backlog, run
 
@@ -39,8 +37,6 @@ class Alone:
 
 
 class Shared:
-    commit_seconds = 0.04  # the others learn of a page only once it is committed
-
     def __init__(
         self, leases: Leases, router: Router, dispatcher: Dispatcher, budget: Budget, commit: Callable[[], None]
     ) -> None:

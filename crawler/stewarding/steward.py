@@ -2,6 +2,7 @@
 
 import resource
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -15,7 +16,7 @@ from crawler.steering.frontier import Frontier
 from crawler.stewarding.briefing import Briefing
 from crawler.stewarding.budget import Budget
 from crawler.stewarding.dispatcher import Dispatcher
-from crawler.stewarding.flights import Flights
+from crawler.stewarding.flights import Flight, Flights
 from crawler.stewarding.messages import Notice, Offer, Order, Progress, Reply
 from crawler.stewarding.parsers import PAGES_AT_ONCE, Parsers
 from crawler.stewarding.recorder import Recorder
@@ -31,13 +32,14 @@ from storage.records import Batch
 
 CHORES_SECONDS = 0.5
 PULSE_SECONDS = 0.1
+LEAST_INTERVAL, PAGES_FOR_A_SECOND = 0.04, 800
 MODEL_SECONDS = 60.0
 STEERING_MODEL = "steering"
 SCORES_PER_COMMIT = 300
 FIRST_DRAW = 20_000
-FOLLOWED_PAGES = 100
+FOLLOWED_PAGES = 250
 """A worker learns from at most so many of the others' pages at each commit; stored scores carry the rest."""
-PAGES_FOR_A_LEAD = 80
+PAGES_FOR_A_LEAD, LEAST_LEAD = 80, 24
 """Fetches may run ahead of judging only as far as the crawl is old: early on, every page teaches much."""
 PATIENCE_SECONDS = (180.0, 3_600.0)
 """A crawl with nothing else to do waits for a host as long as it has run, within these bounds."""
@@ -74,6 +76,7 @@ class Steward:
             self._sharing = Shared(self._leases, router, self._dispatcher, budget, self.commit)
         self._committed_at = self._chores_at = self._model_at = self._stepped_at = time.time()
         self._starved = False
+        self._claimed: deque[Flight] = deque()
         self.reason: str | None = None
         """Once it is set, nothing more is ordered."""
         self._brief(seeds, labels)
@@ -126,7 +129,12 @@ class Steward:
 
     def step(self) -> float:
         """Does what can be done now, and returns the seconds until there may be more."""
-        if readings := self._parsers.collect(self._lead() // 3):
+        age = self._age()
+        # Work is cheaper in batches, and the older the crawl, the less one more page changes its mind.
+        hurried = self._starved or not (self._flights or self._parsers.unread)
+        if readings := self._parsers.collect(
+            1 if hurried and not self.saturated else self._lead() // 2, _interval(age)
+        ):
             for event in self._recorder.record(readings):
                 self._send(event)
             self._backlog.spill()
@@ -137,19 +145,24 @@ class Steward:
             self._hosts.update(host)
         self._stepped_at = now
         again = self._order(now) if self.reason is None else False
-        idle = not (self.busy or again or self._hosts.lined or self._dispatcher.retries)
+        idle = not (self.busy or again or self._claimed or self._hosts.lined or self._dispatcher.retries)
         spent = idle and self._budget.pages_left <= 0 and not self._leases
-        due = min(PULSE_SECONDS, self._sharing.commit_seconds) if idle else self._sharing.commit_seconds
+        # Other workers learn of a page, and may have its host, only once it is committed.
+        due = _interval(age) if self._leases else CHORES_SECONDS
+        due = min(due, PULSE_SECONDS) if idle or (self._leases and self._starved) else due
         if spent or now - self._committed_at >= due:
             self._keep_house(now, idle)
         alarm = self._hosts.ring(time.time()) or float("inf")
-        wait = min(PULSE_SECONDS, self._sharing.commit_seconds, alarm - time.time())
-        return 0.0 if again or (self._hosts.calling and self._room() > 0 and not self.reason) else max(wait, 0.0)
+        wait = min(PULSE_SECONDS, due, alarm - time.time())
+        calling = self._hosts.calling and self._room() > 0 and not self.reason
+        return 0.0 if again or calling else max(wait, 0.0)
+
+    def _age(self) -> int:
+        return self._budget.spent + len(self._router.labels)
 
     def _lead(self) -> int:
         """How many more pages than `concurrency` may be fetched but not yet judged."""
-        age = self._budget.spent + len(self._router.labels)
-        return min(3 * self._settings.concurrency, int((age / PAGES_FOR_A_LEAD) ** 2))
+        return min(max(3 * self._settings.concurrency, LEAST_LEAD), int((self._age() / PAGES_FOR_A_LEAD) ** 2))
 
     def _room(self) -> int:
         concurrency = self._settings.concurrency
@@ -158,16 +171,28 @@ class Steward:
     def _order(self, now: float) -> bool:
         """Returns whether it is worth trying again at once."""
         self._router.release_listings()
-        room = self._room()
-        # No more may be under way than could still count, so that the on-topic budget is met exactly.
-        ranked_room = self._budget.hits_left - len(self._flights) - self._parsers.unjudged
-        chosen = self._dispatcher.choose(now, room, 0 if self._briefing.under_way(now) else ranked_room)
-        flights = self._sharing.claim(chosen)
-        self._starved = len(chosen) < room
-        for flight in flights:
+        room, claimed, again = self._room(), self._claimed, False
+        if room > len(claimed):
+            # A claim costs a transaction, so a worker claims for its next free slots too.
+            needed = room - len(claimed)
+            wanted = needed + (min(self._lead() // 3, self._settings.concurrency * 2) if self._leases else 0)
+            # No more may be under way than could still count, so that the on-topic budget is met exactly.
+            ranked = self._budget.hits_left - len(self._flights) - len(claimed) - self._parsers.unjudged
+            chosen = self._dispatcher.choose(now, wanted, 0 if self._briefing.under_way(now) else ranked)
+            self._starved = len(chosen) < needed
+            for flight in chosen[needed:]:
+                if flight.host.delay and self._settings.per_host > 1:  # it could leave too close to another
+                    chosen.remove(flight)
+                    self._dispatcher.call_back(flight)
+            allowed = self._sharing.claim(chosen)
+            claimed += allowed
+            again = self._dispatcher.cut_short or (len(allowed) < len(chosen) and len(claimed) < room)
+        for _ in range(min(room, len(claimed))):
+            flight = claimed.popleft()
+            expires, flight.started_at = flight.started_at + LEASE_SECONDS / 2, now
             cookie = self._redirects.cookie(flight.entry) if flight.entry else ""
-            self._send(Order(self._flights.add(flight), flight.errand, flight.url, now + LEASE_SECONDS / 2, cookie))
-        return self._dispatcher.cut_short or len(flights) < len(chosen)
+            self._send(Order(self._flights.add(flight), flight.errand, flight.url, expires, cookie))
+        return again
 
     def commit(self) -> None:
         backlog = self._backlog
@@ -242,3 +267,7 @@ class Steward:
 
     def fail(self, cause: str) -> None:
         self._sharing.leave(f"failed: {cause}")
+
+
+def _interval(age: int) -> float:
+    return min(CHORES_SECONDS, max(LEAST_INTERVAL, (age / PAGES_FOR_A_SECOND) ** 2))
