@@ -32,7 +32,7 @@ from storage.records import Batch
 
 CHORES_SECONDS = 0.5
 PULSE_SECONDS = 0.1
-LEAST_INTERVAL, PAGES_FOR_A_SECOND = 0.04, 800
+LEAST_INTERVAL, PAGES_FOR_A_SECOND = 0.04, 500
 MODEL_SECONDS = 60.0
 STEERING_MODEL = "steering"
 SCORES_PER_COMMIT = 300
@@ -175,7 +175,7 @@ class Steward:
         if room > len(claimed):
             # A claim costs a transaction, so a worker claims for its next free slots too.
             needed = room - len(claimed)
-            wanted = needed + (min(self._lead() // 3, self._settings.concurrency * 2) if self._leases else 0)
+            wanted = needed + (min(self._lead() // 2, self._settings.concurrency * 3) if self._leases else 0)
             # No more may be under way than could still count, so that the on-topic budget is met exactly.
             ranked = self._budget.hits_left - len(self._flights) - len(claimed) - self._parsers.unjudged
             chosen = self._dispatcher.choose(now, wanted, 0 if self._briefing.under_way(now) else ranked)
