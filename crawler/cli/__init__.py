@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -65,6 +66,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def script() -> int:
     gc.set_threshold(YOUNG_OBJECTS)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a title must not fail on a terminal that lacks its letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main()
     gc.freeze()  # spares the exit a last collection
     return status

@@ -23,7 +23,7 @@ class Encoder:
             import onnxruntime
             import tokenizers
         except ImportError as error:
-            raise UserError("crawl.semantic needs an extra: pip install 'linkscent[semantic]'") from error
+            raise UserError("crawl.semantic needs an extra: pip install '.[semantic]'") from error
         name = _ALIASES.get(model, model) if isinstance(model, str) else DEFAULT_MODEL
         vocabulary, weights = _find(name, ["tokenizer.json"]), _find(name, _WEIGHTS)
         options = onnxruntime.SessionOptions()
