@@ -8,6 +8,7 @@ The crawl stops once at a tenth of its size, so that the commands are timed at b
 
 import argparse
 import asyncio
+import gc
 import random
 import time
 from contextlib import ExitStack
@@ -19,6 +20,7 @@ from crawler.campaign import Campaign
 from crawler.campaign.creation import create
 from crawler.export.rows import page_rows
 from crawler.reading.urls import hash_name, key_of, origin_of
+from crawler.stewarding.channel import YOUNG_OBJECTS
 from crawler.stewarding.gate import locate
 from crawler.stewarding.messages import Errand, Order, Reply
 from crawler.stewarding.parsers import Parsers
@@ -98,6 +100,7 @@ def fill(folder: Path, urls: int, hosts: int) -> Campaign:
 
 async def hand_out(campaign: Campaign) -> dict[str, float]:
     """Drives the real steward with no network: each order is answered at once with a 404."""
+    gc.set_threshold(YOUNG_OBJECTS, 20, 100)
     sent, handed, started = [], 0, time.perf_counter()
     parsers = Parsers(lambda: None)
     with ExitStack() as holding:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, func, select, tuple_
+from sqlalchemy import ColumnElement, Row, bindparam, func, select, tuple_
 
 from storage.committing import ENTRY_COLUMNS, now
 from storage.database import Database
@@ -19,6 +19,7 @@ Position = tuple[float, int]
 
 ENTRY = [urls.c[name] for name in ENTRY_COLUMNS]
 ENTRIES = select(*ENTRY)
+ROBOTS = select(robots.c.rules, robots.c.fetched_at).where(robots.c.id == bindparam("key"))
 VISITS = select(
     *(pages.c[name] for name in ("number", "id", "title", "language", "duplicate_of", "fingerprint")),
     urls.c.url,
@@ -97,18 +98,19 @@ class CrawlStore:
         with self.database.transaction() as connection:
             return [Entry(*row) for row in connection.execute(requeue.returning(*ENTRY))]
 
-    def host(self, key: int) -> HostState:
+    def waiting_hosts(self) -> dict[int, HostState]:
+        """Those that must wait or have been failing."""
         wait = hosts.c.ready_at - now(self.database)
-        query = select(hosts.c.address, hosts.c.failures, wait, hosts.c.waiting_for).where(hosts.c.id == key)
-        return next((HostState(*row) for row in self.database.rows(query)), HostState())
+        query = select(hosts.c.id, hosts.c.address, hosts.c.failures, wait, hosts.c.waiting_for)
+        rows = self.database.rows(query.where((wait > 0) | (hosts.c.failures > 0)))
+        return {row[0]: HostState(*row[1:]) for row in rows}
 
     def tried_by_site(self) -> dict[str, int]:
         query = select(hosts.c.site, func.sum(hosts.c.tried)).where(hosts.c.tried > 0).group_by(hosts.c.site)
         return {site: int(tried) for site, tried in self.database.rows(query)}
 
     def robots(self, key: int) -> tuple[str, float] | None:
-        query = select(robots.c.rules, robots.c.fetched_at).where(robots.c.id == key)
-        return next(((rules, fetched_at) for rules, fetched_at in self.database.rows(query)), None)
+        return next(((rules, fetched_at) for rules, fetched_at in self.database.rows(ROBOTS, {"key": key})), None)
 
     def visits(self, keys: Iterable[int]) -> Iterator[AnyRow]:
         return rows_for(self.database, VISITS, pages.c.id, keys)

@@ -12,7 +12,7 @@ from storage.records import Batch, Entry
 
 SETTLED_KEYS = 3_000_000
 KNOWN_HOSTS = 500_000
-DRAW_ROWS = 2_000
+LEAST_DRAW, DRAW_ROWS = 100, 2_000
 SWEEP_ROWS = 200_000
 """How far down the stored queue to look before starting from its top again, unless nothing can be fetched."""
 DORMANT = (Outcome.NOFOLLOW, Outcome.TOO_DEEP)
@@ -32,7 +32,7 @@ class Backlog:
         self.all_in_memory = False
         self._hosts: set[int] = set()
         self._position: Position | None = None
-        self._swept = 0
+        self._swept = self._settled_since = 0
         self._left_behind = False
 
     def find(self, keys: Iterable[int]) -> dict[int, Entry]:
@@ -98,6 +98,7 @@ class Backlog:
     def settle(self, entry: Entry, outcome: str, detail: str | None = None, retry_at: float | None = None) -> None:
         self.mark(entry, outcome, detail, retry_at)
         self.open.pop(entry.id, None)
+        self._settled_since += 1
         if outcome == Outcome.ROBOTS:
             entry.tried_at = time.time()
         if outcome not in DORMANT:
@@ -126,11 +127,14 @@ class Backlog:
         if len(self._hosts) > KNOWN_HOSTS:
             self._hosts.clear()
 
-    def draw(self, starved: bool = False, rows: int = DRAW_ROWS) -> None:
+    def draw(self, starved: bool = False, rows: int | None = None) -> None:
         """Brings the next stretch of the stored queue into memory. Call it just after a commit."""
         self.admit_due()
         if self.all_in_memory and not self.store.database.shared:
             return
+        if rows is None:  # a well-stocked frontier needs only a little more than it gives out
+            rows = DRAW_ROWS if starved else min(DRAW_ROWS, LEAST_DRAW + 2 * self._settled_since)
+        self._settled_since = 0
         if self._position is None:
             self._left_behind, self._swept = False, 0
         stretch = self.store.queue_from(self._position, rows)

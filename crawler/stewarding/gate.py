@@ -16,6 +16,8 @@ from crawler.reading.urls import hash_name, host_of, resolve, site_of
 from storage.outcomes import Outcome
 from storage.records import Entry
 
+KEPT_HOSTS = 2**17
+
 
 class Refusal(NamedTuple):
     outcome: Outcome
@@ -29,7 +31,7 @@ class Location(NamedTuple):
     site: int
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=KEPT_HOSTS)
 def _locate_host(name: str) -> Location:
     site = site_of(name)
     return Location(name, hash_name(name), site, hash_name(site))
@@ -45,6 +47,7 @@ class Gate:
         self._allowed, self._denied = _domains(settings.allow_domains), _domains(settings.deny_domains)
         self._allow_patterns = [re.compile(pattern) for pattern in settings.allow_patterns]
         self._deny_patterns = [re.compile(pattern) for pattern in settings.deny_patterns]
+        self.host_refusal = lru_cache(maxsize=KEPT_HOSTS)(self._host_refusal)
         self.seed_sites = {locate(seed).site for seed in seeds}
 
     def refusal(self, entry: Entry, where: Location, chosen: bool = False) -> Refusal | None:
@@ -66,7 +69,7 @@ class Gate:
             return Refusal(Outcome.TOO_DEEP, f"{entry.depth} links from a seed; max_depth is {deepest}")
         return None
 
-    def host_refusal(self, where: Location) -> Refusal | None:
+    def _host_refusal(self, where: Location) -> Refusal | None:
         name = hostname(where.name)
         if self._denied and _within(name, self._denied):
             return Refusal(Outcome.OUT_OF_SCOPE, "its domain is in deny_domains")

@@ -36,6 +36,7 @@ class Hosts:
         """`quiet_since` is the latest time at which a killed run may have sent a request that it never recorded."""
         self._settings, self._backlog, self._frontier = settings, backlog, backlog.frontier
         self._quiet_since = quiet_since
+        self._stored, self._stored_at = backlog.store.waiting_hosts(), time.time()
         self._alarms: list[tuple[float, int]] = []
         self._servers: dict[str, Server] = {}
         self._kept = KEPT_HOSTS
@@ -55,9 +56,9 @@ class Hosts:
             host = self.by_key[where.host] = Host(where, 0.0)
             name = hostname(where.name)
             host.address = name if literal(name) else None
-            stored = self._backlog.store.host(where.host)
-            if not (stored.waiting_for or "").startswith(UNREACHABLE):  # a new run gives those a new chance
-                host.adopt(stored)
+            stored = self._stored.pop(where.host, None)
+            if stored and not (stored.waiting_for or "").startswith(UNREACHABLE):  # a new run gives those a new chance
+                host.adopt(stored._replace(wait=stored.wait - (time.time() - self._stored_at)))
             self.set_delay(host, None)
             self._backlog.know(where)
             self.update(host)
