@@ -13,7 +13,7 @@ from storage.outcomes import Outcome
 from storage.records import HostState
 from storage.schema import hosts, runs, urls
 
-LEASE_SECONDS = 15.0
+LEASE_SECONDS, QUIET_SECONDS = 15.0, 1.5
 
 
 class Want(NamedTuple):
@@ -138,6 +138,9 @@ class Leases:
     def work_elsewhere(self, affordable: bool) -> bool:
         """Whether a fetch is under way or owed, or there is a queued URL and the budget for it."""
         work = exists().where(urls.c.outcome == Outcome.FETCHING) | exists().where(urls.c.retry_at == 0)
+        # A run that has gone quiet is waited out: if it is dead, it cannot be the one to label the pages.
+        quiet = runs.c.alive_at < now(self.database) - QUIET_SECONDS
+        work |= exists().where(runs.c.ended_at.is_(None), runs.c.id != self.run, quiet)
         if affordable:
             work |= exists().where(urls.c.outcome == Outcome.QUEUED)
         return bool(self.database.rows(select(work))[0][0])

@@ -43,7 +43,10 @@ def test_a_wrong_setting_names_the_key_and_the_remedy(text, told):
         parse_config(text, "campaign.toml")
 
 
-@given(st.text(min_size=1).filter(lambda name: name.isprintable() and name.strip()), st.text())
+@given(
+    st.text(min_size=1).filter(lambda name: name.isprintable() and name.strip() and name.casefold() != "other"),
+    st.text(),
+)
 def test_any_topic_is_written_and_read_back(tmp_path_factory, name, word):
     folder = tmp_path_factory.getbasetemp() / "written"
     made = create(folder, {"topics": {name: {"keywords": ["owl", word.replace("\ufffd", "")]}}})

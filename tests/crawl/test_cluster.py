@@ -29,6 +29,13 @@ def fetched(sites):
     return [path for site in sites for path in site.paths]
 
 
+def all_started(project, workers):
+    """A worker's first heartbeat shows that it is through starting up."""
+    with psycopg.connect(project.storage, autocommit=True) as connection:
+        beating = "SELECT count(*) FROM runs WHERE alive_at > started_at + 0.1"
+        return wait_until(lambda: connection.execute(beating).fetchone() == (workers,))
+
+
 def test_dask_workers_share_the_budget_and_the_clocks(project, web):
     sites, urls = web
     project.configure(urls[0], max_pages=70, delay=0.3, per_host=1, concurrency=2)
@@ -42,8 +49,9 @@ def test_dask_workers_share_the_budget_and_the_clocks(project, web):
 def test_a_killed_worker_a_frozen_one_and_cut_connections_lose_nothing(project, web, postgresql):
     sites, urls = web
     project.configure(urls[0], delay=0.3, per_host=1, concurrency=2)
+    sites[0].routes["/0"] = lambda request: all_started(project, 3) and sites[0].routes["*"](request)
     killed, frozen, steady = workers = [project.start() for _ in range(3)]
-    wait_until(lambda: project.status()["workers"] == 3 and len(fetched(sites)) > 15)
+    wait_until(lambda: len(fetched(sites)) > 15)
     os.killpg(killed.pid, signal.SIGKILL)
     os.killpg(frozen.pid, signal.SIGSTOP)
     with psycopg.connect(postgresql, autocommit=True) as connection:
@@ -61,7 +69,7 @@ def test_a_killed_worker_a_frozen_one_and_cut_connections_lose_nothing(project, 
 def test_every_worker_learns_that_a_seed_has_moved(project, web, serve):
     sites, urls = web
     old = serve("127.0.0.2")
-    old.routes["/"] = lambda _: wait_until(lambda: project.status()["workers"] == 2) and redirect(urls[0])
+    old.routes["/"] = lambda _: all_started(project, 2) and redirect(urls[0])
     project.configure(f"{old.url}/", scope="seeds", allow_networks=["127.0.0.0/8"], delay=0.1, concurrency=1)
     for worker in [project.start(), project.start()]:
         worker.communicate()
