@@ -62,7 +62,7 @@ def crawl(folder: Path, pages: int) -> None:
 
 
 def commands(campaign: Path, size: int, url: str) -> None:
-    html = sum(row["size"] or 0 for row in page_rows(Campaign.open(campaign)))
+    html = sum(row["bytes"] or 0 for row in page_rows(Campaign.open(campaign)))
     report(f"size at {size}", html_bytes=html, database_bytes=(campaign / "crawl.db").stat().st_size)
     for command, *arguments in (
         ["status"],
