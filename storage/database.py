@@ -32,11 +32,10 @@ if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
 SQLITE_PRAGMAS = (
-    "page_size=8192",
     "journal_mode=wal",
     "synchronous=normal",  # a power cut may lose the last commits, but never corrupts
     "journal_size_limit=33554432",
-    "wal_autocheckpoint=4096",
+    "wal_autocheckpoint=8192",
     "cache_size=-131072",
     "trusted_schema=off",  # people pass campaigns round
 )
