@@ -39,7 +39,7 @@ SCORES_PER_COMMIT = 300
 FIRST_DRAW = 20_000
 FOLLOWED_PAGES = 250
 """A worker learns from at most so many of the others' pages at each commit; stored scores carry the rest."""
-PAGES_FOR_A_LEAD, LEAST_LEAD = 80, 24
+PAGES_FOR_A_LEAD, LEAST_LEAD = 160, 24
 """Fetches may run ahead of judging only as far as the crawl is old: early on, every page teaches much."""
 PATIENCE_SECONDS = (180.0, 3_600.0)
 """A crawl with nothing else to do waits for a host as long as it has run, within these bounds."""
@@ -162,7 +162,7 @@ class Steward:
 
     def _lead(self) -> int:
         """How many more pages than `concurrency` may be fetched but not yet judged."""
-        return min(max(3 * self._settings.concurrency, LEAST_LEAD), int((self._age() / PAGES_FOR_A_LEAD) ** 2))
+        return min(max(3 * self._settings.concurrency, LEAST_LEAD), int((self._age() / PAGES_FOR_A_LEAD) ** 3))
 
     def _room(self) -> int:
         concurrency = self._settings.concurrency
