@@ -79,7 +79,7 @@ class Bench:
         rates = {}
         for workers in (1, 4):
             pages = 700 * workers
-            command, before = self.command(workers, max_pages=pages, delay=0, concurrency=4), self.server_load()
+            command, before = self.command(workers, max_pages=pages, delay=0, concurrency=2), self.server_load()
             timed(*command)
             seconds, written = (after - start for after, start in zip(self.server_load(), before, strict=True))
             rates[workers] = rate(self.log.requests(robots=True)[pages // 5 :])

@@ -93,6 +93,16 @@ def test_a_campaign_moves_there_and_back_whole(project, web, postgresql):
     assert project.configure(urls[0]).rows(unfetched=True) == before
 
 
+def test_the_report_and_exports_on_postgresql(project, web):
+    _, urls = web
+    project.configure(urls[0], max_pages=20).crawl(labelling=True)
+    run("linkscent", "report", project.folder)
+    assert "20 pages stored" in (project.folder / "report.html").read_text()
+    for name in ("links.csv", "sites.gexf", "crawl.warc"):
+        run("linkscent", "export", project.folder, project.folder / name)
+        assert "127.0.0.1" in (project.folder / name).read_text()
+
+
 def test_workers_need_postgresql(project):
     told = run("linkscent", "crawl", project.configure("http://127.0.0.1/").folder, "--workers", "2", status=1).stderr
     assert "[storage] url" in told
