@@ -21,6 +21,11 @@ class Topic(Section, frozen=True):
     examples: list[str] = []
     description: str = ""
 
+    @property
+    def described(self) -> bool:
+        """Whether it says what it is about, so that a page may turn out to be on no topic."""
+        return bool(self.keywords or self.description or self.examples)
+
 
 class CrawlSettings(Section, frozen=True):
     max_pages: Whole = 1000

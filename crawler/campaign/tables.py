@@ -72,10 +72,6 @@ def parse_table(text: str, columns: Collection[str] = ()) -> Table:
     return Table(delimiter, rows[start:])
 
 
-def read_rows(path: Path, columns: Collection[str] = ()) -> list[Row]:
-    return parse_table(read_text(path), columns).rows
-
-
 def _split(text: str, delimiter: str, limit: int | None = None) -> list[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows = (Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)

@@ -32,9 +32,7 @@ SEEDS_HEEDED = 10_000
 def brief_of(campaign: Campaign, corpus: Corpus, matches: Matches, borrowed: list[str]) -> Brief:
     config, settings = campaign.config, campaign.config.classify
     named = {*matches.topics.values(), *(label.topic for label in matches.unmatched), *borrowed}
-    has_other = OTHER in named or any(
-        topic.keywords or topic.description or topic.examples for topic in config.topics.values()
-    )
+    has_other = OTHER in named or any(topic.described for topic in config.topics.values())
     classes = [*config.topics, *sorted(named - {*config.topics, OTHER}), *[OTHER] * has_other]
     labels = np.full(len(corpus), NO_CLASS, np.intp)
     rows = corpus.index.positions(list(matches.topics))

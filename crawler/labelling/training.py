@@ -42,7 +42,7 @@ class Brief:
     @property
     def open_ended(self) -> bool:
         """Whether a page may be on none of the topics."""
-        return any(topic.keywords or topic.description or topic.examples for topic in self.topics.values())
+        return any(topic.described for topic in self.topics.values())
 
 
 @dataclass
