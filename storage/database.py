@@ -1,9 +1,10 @@
 """A connection to a campaign's database, on SQLite or PostgreSQL."""
 
 import fcntl
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -58,6 +59,7 @@ class Database:
         """Where it is, without the password."""
         self.keep_trying: Callable[[float], bool] = lambda _: False
         """Asked, with the seconds so far, whether a read should wait for a server that has gone away."""
+        self._checkpoint: threading.Thread | None = None
         options: dict[str, Any] = {"timeout": BUSY_SECONDS}
         if self.shared:
             settings = f"{self.url.query.get('options', '')} -c idle_in_transaction_session_timeout={FROZEN_CLIENT_MS}"
@@ -78,6 +80,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
+        self.await_checkpoint()
         self.engine.dispose()
 
     @contextmanager
@@ -92,6 +95,22 @@ class Database:
             lost = error.connection_invalidated or isinstance(error, OperationalError | InterfaceError)
             kind = ConnectionLostError if self.shared and lost and not out_of_room else StorageError
             raise kind(f"database {self.name}: {cause}") from error
+
+    def begin_checkpoint(self) -> None:
+        """Moves SQLite's write-ahead log into its file on a thread, so that no commit has to wait for the disk."""
+
+        def checkpoint() -> None:
+            with suppress(StorageError), self.transaction() as connection:  # a later commit meets the same fault
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
+        if not self.shared:
+            self._checkpoint = threading.Thread(target=checkpoint)
+            self._checkpoint.start()
+
+    def await_checkpoint(self) -> None:
+        """The log starts again from its beginning only if all of it has been moved."""
+        if self._checkpoint:
+            self._checkpoint.join()
 
     def rows(
         self, query: Select[*tuple[Any, ...]], values: dict[str, Any] | None = None

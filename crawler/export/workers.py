@@ -1,6 +1,5 @@
 """Runs a function on every core. A page that hangs or crashes a worker costs only its own result."""
 
-import os
 import pickle
 import threading
 from collections import deque
@@ -10,18 +9,13 @@ from typing import Any, Self, TypeVar
 
 from crawler.errors import UserError
 from crawler.export.batching import batches
-from crawler.stewarding.channel import spawn
+from crawler.stewarding.channel import cores, spawn
 
 MOST_WORKERS = 16  # more would wait for the one process that reads and writes
 BATCHES_AHEAD = 4  # for each worker, so that one slow page does not idle the others
 
 T = TypeVar("T")
 Job = tuple[Any, ...]
-
-
-def cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, MOST_WORKERS)
 
 
 class Worker:
@@ -61,7 +55,7 @@ class Workers:
 
     def __init__(self, function: str, seconds: float, count: int | None = None) -> None:
         self._function, self._seconds = function, seconds
-        self.count = count or cores()
+        self.count = count or min(cores(), MOST_WORKERS)
         self._threads = ThreadPoolExecutor(self.count)
         self._workers: dict[int, Worker] = {}
         self._lock, self._closed = threading.Lock(), False

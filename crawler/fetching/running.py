@@ -14,6 +14,7 @@ def run_spider(campaign: Campaign, *, quiet: bool = False, labelling: bool = Tru
     settings.setmodule("crawler.settings")
     settings.setdict(
         {
+            "DOWNLOADER_STATS": False,  # nothing here shows them
             "LINKSCENT_ITEMS": False,
             "LINKSCENT_LABELLING": labelling,
             "LINKSCENT_QUIET": quiet,

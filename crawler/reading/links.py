@@ -10,7 +10,7 @@ from crawler.limits import ANCHOR_LENGTH, LINKS_PER_PAGE, LINKS_PER_SITEMAP, URL
 from crawler.reading.document import Document, tidy
 from crawler.reading.layout import Layout
 from crawler.reading.page import Cues, Links, Place, TermRows
-from crawler.reading.urls import key_of, key_of_resolved, origin_of, resolve
+from crawler.reading.urls import key_of_resolved, origin_of, resolve
 
 NEARBY_TERMS = 10
 """On each side of a link."""
@@ -118,7 +118,7 @@ def gather_links(
 
 def _group(document: Document, url: str, base: str) -> tuple[dict[int, list[int]], list[str], int]:
     limit = LINKS_PER_SITEMAP if document.is_listing else LINKS_PER_PAGE
-    own_key, target_of = key_of(url), _resolver(base)
+    own_key, target_of = key_of_resolved(url), _resolver(base)
     occurrences: dict[int, list[int]] = {}
     urls: list[str] = []
     bad = 0

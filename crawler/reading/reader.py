@@ -15,6 +15,7 @@ from crawler.reading.formats import read_document
 from crawler.reading.impostors import SHORT_WORDS, impostor, is_placeholder
 from crawler.reading.layout import Layout
 from crawler.reading.links import gather_links
+from crawler.reading.lockstep import Steps, in_lockstep
 from crawler.reading.markup import INSTANT_REFRESH_SECONDS, parse_refresh
 from crawler.reading.page import Page
 from crawler.reading.robots import PRODUCT_TOKEN
@@ -29,15 +30,24 @@ _VALUED_DIRECTIVES = {"unavailable_after", "max-snippet", "max-image-preview", "
 
 def read_page(url: str, body: bytes, headers: Mapping[str, str]) -> Page:
     """Read a response, whose header names are in lower case. No body makes it raise: the outcome says what it was."""
+    return in_lockstep([page_steps(url, body, headers)])[0]
+
+
+def page_steps(url: str, body: bytes, headers: Mapping[str, str]) -> Steps[Page]:
     url = resolve(url) or url
     outcome: str | None = None
     try:
         document = read_document(url, body, headers.get("content-type"))
     except UnreadableError as error:
         document, outcome = Document(Span.TITLE.around("") + Span.META.around("")), error.outcome
+    yield
     layout = Layout.of(document)
+    yield
     language = language_of(layout.tokens, document.language or headers.get("content-language", ""))
+    yield
     ids = stem_ids(layout.tokens, language)
+    terms = Terms.count(ids, layout.zones)
+    yield
     title = tidy(document.title, TITLE_LENGTH)
     content = (layout.zones & _BODY).astype(np.bool_)
     if document.is_listing:
@@ -47,10 +57,12 @@ def read_page(url: str, body: bytes, headers: Mapping[str, str]) -> Page:
         outcome = impostor(document, title, layout.tokens, own, url, body, headers)
         if is_placeholder(document, layout.tokens, own):
             content[:] = False
-
+    text_print = fingerprint(layout.tokens, content, layout.title_end)
+    yield
     base = (document.base and resolve(document.base, url)) or url
     directives = _directives(document.robots, headers.get("x-robots-tag", ""))
     links, bad_links = gather_links(document, layout, ids, url, base, not directives.isdisjoint(("nofollow", "none")))
+    yield
     canonical = _elsewhere(document.canonical, base, url) or _elsewhere(_header_canonical(headers), url, url)
     listings = dict.fromkeys(_elsewhere(listing, base, url) for listing in document.listings)
     return Page(
@@ -59,14 +71,14 @@ def read_page(url: str, body: bytes, headers: Mapping[str, str]) -> Page:
         language=language,
         encoding=document.encoding,
         words=int(np.count_nonzero(content)),
-        terms=Terms.count(ids, layout.zones),
+        terms=terms,
         links=links,
         listings=[listing for listing in listings if listing],
         canonical=canonical if canonical and site_of(host_of(canonical)) == site_of(host_of(url)) else None,
         refresh=_elsewhere(document.refresh or _header_refresh(headers), base, url),
         noindex=not directives.isdisjoint(("noindex", "none")),
         bad_links=bad_links,
-        fingerprint=fingerprint(layout.tokens, content, layout.title_end),
+        fingerprint=text_print,
     )
 
 

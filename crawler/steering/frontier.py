@@ -27,7 +27,7 @@ WORKING_SET = 40_000
 _SPILL = 0.1
 _FORMAT = 1
 _RANKED_AT_ONCE = 8_000
-_LEARNED_AT_ONCE, _WRITTEN_AHEAD = 32, 40
+_LEARNED_AT_ONCE, _OBSERVED_AT_ONCE, _WRITTEN_AHEAD = 32, 256, 40
 # A lesson costs time in proportion to the pages held, so lessons come at a fixed share of the pages seen.
 _EARLY_PAGES, _EARLY_GAP, _LATE_GAP, _LEAST_GAP, _MOST_GAP = 300, 1 / 14, 1 / 3, 3, 800
 _NEWS = 0.02  # the share of new labels that calls for a lesson at once
@@ -87,9 +87,10 @@ class Frontier:
 
     def observe(self, visits: Sequence[Visit]) -> list[Verdict]:
         """Judge pages, learn from them, and credit the URLs that they link to."""
-        verdicts = []
-        for start in range(0, len(visits), _LEARNED_AT_ONCE):
-            verdicts += self._observe(visits[start : start + _LEARNED_AT_ONCE])
+        verdicts: list[Verdict] = []
+        while len(verdicts) < len(visits):
+            size = min(max(self._lesson_due - self._seen, _LEARNED_AT_ONCE), _OBSERVED_AT_ONCE)
+            verdicts += self._observe(visits[len(verdicts) : len(verdicts) + size])
         return verdicts
 
     def take(self, count: int) -> Iterator[Candidate]:
@@ -118,8 +119,8 @@ class Frontier:
         """Forget URLs. A failure counts against the URL's host and pattern."""
         self._admit()
         keys = list(keys)
-        for start in range(0, len(keys) if failed else 0, _LEARNED_AT_ONCE):
-            slots = np.array([self._pool.slot_of(key) for key in keys[start : start + _LEARNED_AT_ONCE]])
+        if failed:
+            slots = np.array([self._pool.slot_of(key) for key in keys], np.intp)
             self._learn(slots[slots > 0], np.zeros(np.count_nonzero(slots)))
         self._pool.remove(keys)
 
@@ -233,7 +234,8 @@ class Frontier:
             self._meaning.name_links(visits, pool)
         if not self._study():
             self._rank(np.union1d(admitted, self._credit(first)))
-            next(self._lesson or iter(()), None)
+            for _ in range(0, len(visits), _LEARNED_AT_ONCE):
+                next(self._lesson or iter(()), None)
         if self._meaning:
             self._rank(self._meaning.weigh_links(pool, len(visits)))
         return [self._verdict(*judged) for judged in zip(visits, chances, has_text, strict=True)]
@@ -258,8 +260,9 @@ class Frontier:
         return Verdict(self._names[best], chance) if chance > 0.5 else Verdict(OTHER, 1 - chance)
 
     def _learn(self, slots: Integers, outcomes: Floats) -> None:
-        if len(slots) and self._names:
-            self._ranker.learn(self._pool.rows[slots], self._window.lexicon, outcomes)
+        for start in range(0, len(slots) if self._names else 0, _LEARNED_AT_ONCE):
+            part = slice(start, start + _LEARNED_AT_ONCE)
+            self._ranker.learn(self._pool.rows[slots[part]], self._window.lexicon, outcomes[part])
 
     def _study(self, urgent: bool = False) -> bool:
         """Begin a lesson if one is due. Returns whether every candidate has just been credited and ranked."""

@@ -9,6 +9,8 @@ import struct
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
+from itertools import chain
 from typing import Any, cast
 
 STEWARD, PARSER = "crawler.stewarding", "crawler.stewarding.parser_process"
@@ -21,6 +23,11 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 Child = tuple[subprocess.Popen[bytes], socket.socket]
 
 
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def frame(messages: list[Any]) -> bytes:
     data = pickle.dumps(messages, pickle.HIGHEST_PROTOCOL)
     return LENGTH.pack(len(data)) + data
@@ -28,25 +35,37 @@ def frame(messages: list[Any]) -> bytes:
 
 def spawn(module: str) -> Child:
     """Runs `module` as a child. It ends when its socket does, so no death of ours leaves an orphan."""
-    ours, theirs = socket.socketpair()
-    for end in (ours, theirs):
+    child, (end,) = spawn_several(module, 1)
+    return child, end
+
+
+def spawn_several(module: str, count: int) -> tuple[subprocess.Popen[bytes], list[socket.socket]]:
+    """Likewise, with a socket for each of `count` processes. The child starts up once, and forks the rest."""
+    pairs = [socket.socketpair() for _ in range(count)]
+    for end in chain.from_iterable(pairs):
         end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
-    with theirs:
+    with ExitStack() as closing:
+        theirs = [closing.enter_context(end).fileno() for _, end in pairs]
         # -P keeps the working directory, which may be a stranger's campaign, off the import path.
-        command = [sys.executable, "-P", "-m", module, str(theirs.fileno())]
-        child = subprocess.Popen(
-            command, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL, env=ONE_THREAD | os.environ
-        )
-    return child, ours
+        command = [sys.executable, "-P", "-m", module, *map(str, theirs)]
+        child = subprocess.Popen(command, pass_fds=theirs, stdin=subprocess.DEVNULL, env=ONE_THREAD | os.environ)
+    return child, [end for end, _ in pairs]
 
 
 def adopt() -> socket.socket:
-    """In the child: the socket to its parent, who alone answers Ctrl-C and SIGTERM."""
+    """In the child: the socket to its parent, who alone answers Ctrl-C and SIGTERM.
+
+    After `spawn_several` it returns in as many processes, each with a socket of its own.
+    """
     for stopping in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stopping, signal.SIG_IGN)
-    end = socket.socket(fileno=int(sys.argv[1]))
-    end.set_inheritable(False)
-    return end
+    ends = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
+    own = next((end for end in ends[1:] if os.fork() == 0), ends[0])
+    for end in ends:
+        if end is not own:
+            end.close()
+    own.set_inheritable(False)
+    return own
 
 
 class Channel(asyncio.Protocol):

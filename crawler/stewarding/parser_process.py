@@ -11,30 +11,31 @@ import signal
 import numpy as np
 
 from crawler.limits import PARSE_SECONDS, PARSER_BYTES
+from crawler.reading.lockstep import in_lockstep
 from crawler.stewarding.channel import LENGTH, YOUNG_OBJECTS, adopt, frame
-from crawler.stewarding.storing import read_and_pack
+from crawler.stewarding.storing import read_and_pack, reading_steps
 
 NICENESS = 5
 """The processes that keep a parser supplied go first, so that no core is ever idle."""
 
 
 def serve() -> None:
-    end = adopt()
     os.nice(NICENESS)
     with contextlib.suppress(ValueError):  # a lower limit is already in force
         resource.setrlimit(resource.RLIMIT_DATA, (PARSER_BYTES, PARSER_BYTES))
+    read_and_pack(0, "http://example.org/", b"<p>" + b"word " * 10, {})  # builds the tables once for all parsers
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     # A page has ten small, flat arrays, and numpy's own way of pickling them takes five times as long.
     copyreg.pickle(np.ndarray, lambda array: (np.frombuffer, (array.tobytes(), array.dtype.char)))
+    end = adopt()
     incoming = end.makefile("rb")
     with contextlib.suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # the steward has gone
         while len(head := incoming.read(LENGTH.size)) == LENGTH.size:
-            readings = []
-            for job in pickle.loads(incoming.read(LENGTH.unpack(head)[0])):
-                # The signal's default action ends this process, even inside a C library.
-                signal.setitimer(signal.ITIMER_PROF, PARSE_SECONDS)
-                readings.append(read_and_pack(*job))
+            jobs = pickle.loads(incoming.read(LENGTH.unpack(head)[0]))
+            # The signal's default action ends this process, even inside a C library.
+            signal.setitimer(signal.ITIMER_PROF, PARSE_SECONDS)
+            readings = in_lockstep(reading_steps(*job) for job in jobs)
             signal.setitimer(signal.ITIMER_PROF, 0)
             end.sendall(frame(readings))
 

@@ -39,7 +39,8 @@ SCORES_PER_COMMIT = 300
 FIRST_DRAW = 20_000
 FOLLOWED_PAGES = 250
 """A worker learns from at most so many of the others' pages at each commit; stored scores carry the rest."""
-PAGES_FOR_A_LEAD, LEAST_LEAD = 160, 24
+LEAD_PER_SLOT, LEAST_LEAD, MOST_LEAD, LEAD_BYTES = 8, 24, 256, 2**26
+PAGES_FOR_A_LEAD = 160
 """Fetches may run ahead of judging only as far as the crawl is old: early on, every page teaches much."""
 PATIENCE_SECONDS = (180.0, 3_600.0)
 """A crawl with nothing else to do waits for a host as long as it has run, within these bounds."""
@@ -125,7 +126,7 @@ class Steward:
 
     @property
     def saturated(self) -> bool:
-        return self._parsers.unread >= PAGES_AT_ONCE
+        return self._parsers.unread >= PAGES_AT_ONCE // 2
 
     def step(self) -> float:
         """Does what can be done now, and returns the seconds until there may be more."""
@@ -162,7 +163,10 @@ class Steward:
 
     def _lead(self) -> int:
         """How many more pages than `concurrency` may be fetched but not yet judged."""
-        return min(max(3 * self._settings.concurrency, LEAST_LEAD), int((self._age() / PAGES_FOR_A_LEAD) ** 3))
+        if self._parsers.waiting_bytes > LEAD_BYTES:
+            return 0
+        longest = min(max(LEAD_PER_SLOT * self._settings.concurrency, LEAST_LEAD), MOST_LEAD)
+        return min(longest, int((self._age() / PAGES_FOR_A_LEAD) ** 3))
 
     def _room(self) -> int:
         concurrency = self._settings.concurrency

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from itertools import repeat
 from typing import NamedTuple
 
-from crawler.reading import read_page
+from crawler.reading.lockstep import Steps, in_lockstep
 from crawler.reading.page import Page
+from crawler.reading.reader import page_steps
 from crawler.reading.urls import key_of
 from storage.compression import compress
 from storage.outcomes import Outcome
@@ -24,9 +25,16 @@ class Reading(NamedTuple):
 
 def read_and_pack(key: int, url: str, body: bytes, headers: Mapping[str, str]) -> Reading:
     """`headers` has lower-case names; the values of a repeated header are joined by newlines."""
-    page = read_page(url, body, {name: value.replace("\n", ", ") for name, value in headers.items()})
+    return in_lockstep([reading_steps(key, url, body, headers)])[0]
+
+
+def reading_steps(key: int, url: str, body: bytes, headers: Mapping[str, str]) -> Steps[Reading]:
+    page = yield from page_steps(url, body, {name: value.replace("\n", ", ") for name, value in headers.items()})
     if page.outcome != Outcome.OK:
         return Reading(page, None)
+    yield
+    compressed = compress(body)
+    yield
     links = page.links
     kept = ((name, values) for name, values in headers.items() if name not in UNSTORED_HEADERS)
     stored = StoredPage(
@@ -43,7 +51,7 @@ def read_and_pack(key: int, url: str, body: bytes, headers: Mapping[str, str]) -
         terms=page.terms.pack(),
         cues=links.cues.pack(),
         headers=storable("\n".join(f"{name}: {value}" for name, values in kept for value in values.split("\n"))),
-        body=compress(body),
+        body=compressed,
         links=list(zip(repeat(key), links.keys, links.counts, links.cues.places.tolist(), links.rels, links.anchors)),
         canonical=key_of(page.canonical) if page.canonical else None,
     )

@@ -12,7 +12,7 @@ def test_a_fatal_page_is_set_aside_and_its_neighbours_are_read():
         woken, done = asyncio.Event(), {}
         parsers = Parsers(woken.set)
         for key in range(6):
-            body = None if key == 2 else page(f"page {key}").encode()  # no bytes at all make the parser raise
+            body = [None] if key == 2 else page(f"page {key}").encode()  # what is not bytes makes the parser raise
             parsers.submit(Entry(key, f"http://example.org/{key}", 0), body, {"content-type": "text/html"})
         while True:
             woken.clear()
