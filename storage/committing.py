@@ -55,7 +55,7 @@ def count(database: Database, connection: Connection, name: str, more: int) -> i
 class Writer:
     def __init__(self, database: Database, run: int | None = None) -> None:
         self.database, self.run = database, run
-        self._logged_pages = 0
+        self._since_checkpoint = 0
 
         def adding(table: Table, names: Sequence[str]) -> Bulk:
             return Bulk(database, database.insert(table).on_conflict_do_nothing(), names)
@@ -78,7 +78,7 @@ class Writer:
     def commit(self, batch: Batch, busy_hosts: Iterable[int] = ()) -> None:
         """Also gives up the lease on each host in the batch, but for `busy_hosts`. Rows go in order of key,
         so that workers do not deadlock."""
-        self.database.await_checkpoint()
+        self.database.bound_log()
         with self.database.transaction() as connection:
             if self.database.shared:
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = {BLOCKED_MS}")
@@ -91,9 +91,9 @@ class Writer:
             for name, more in ((ON_TOPIC, len(batch.on_topic & kept)), (SPENT, batch.spent)):
                 if more:
                     count(self.database, connection, name, more)
-        self._logged_pages += len(batch.pages)
-        if self._logged_pages >= PAGES_PER_CHECKPOINT:
-            self._logged_pages = 0
+        self._since_checkpoint += len(batch.pages)
+        if self._since_checkpoint >= PAGES_PER_CHECKPOINT:
+            self._since_checkpoint = 0
             self.database.begin_checkpoint()
 
     def _write_urls(self, connection: Connection, batch: Batch) -> set[int]:

@@ -32,11 +32,12 @@ from storage.errors import ConnectionLostError, InUseError, StorageError
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
+LOG_PAGES = 2**15
 SQLITE_PRAGMAS = (
     "journal_mode=wal",
     "synchronous=normal",  # a power cut may lose the last commits, but never corrupts
-    "journal_size_limit=33554432",
-    "wal_autocheckpoint=8192",
+    f"journal_size_limit={4096 * LOG_PAGES}",
+    f"wal_autocheckpoint={2 * LOG_PAGES}",
     "cache_size=-131072",
     "trusted_schema=off",  # people pass campaigns round
 )
@@ -59,7 +60,8 @@ class Database:
         """Where it is, without the password."""
         self.keep_trying: Callable[[float], bool] = lambda _: False
         """Asked, with the seconds so far, whether a read should wait for a server that has gone away."""
-        self._checkpoint: threading.Thread | None = None
+        self._checkpointing: threading.Thread | None = None
+        self._logged_pages = 0
         options: dict[str, Any] = {"timeout": BUSY_SECONDS}
         if self.shared:
             settings = f"{self.url.query.get('options', '')} -c idle_in_transaction_session_timeout={FROZEN_CLIENT_MS}"
@@ -80,7 +82,8 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        self.await_checkpoint()
+        if self._checkpointing:
+            self._checkpointing.join()
         self.engine.dispose()
 
     @contextmanager
@@ -98,19 +101,20 @@ class Database:
 
     def begin_checkpoint(self) -> None:
         """Moves SQLite's write-ahead log into its file on a thread, so that no commit has to wait for the disk."""
+        if not (self.shared or (self._checkpointing and self._checkpointing.is_alive())):
+            self._checkpointing = threading.Thread(target=self._checkpoint)
+            self._checkpointing.start()
 
-        def checkpoint() -> None:
-            with suppress(StorageError), self.transaction() as connection:  # a later commit meets the same fault
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+    def _checkpoint(self) -> None:
+        with suppress(StorageError), self.transaction() as connection:  # a later commit meets the same fault
+            self._logged_pages = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()[1]
 
-        if not self.shared:
-            self._checkpoint = threading.Thread(target=checkpoint)
-            self._checkpoint.start()
-
-    def await_checkpoint(self) -> None:
-        """The log starts again from its beginning only if all of it has been moved."""
-        if self._checkpoint:
-            self._checkpoint.join()
+    def bound_log(self) -> None:
+        """The log starts afresh only at a commit that finds all of it moved. On a slow disk that takes a wait."""
+        if self._checkpointing and self._logged_pages > LOG_PAGES:
+            self._checkpointing.join()
+            self._checkpoint()
+            self._logged_pages = 0
 
     def rows(
         self, query: Select[*tuple[Any, ...]], values: dict[str, Any] | None = None

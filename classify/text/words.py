@@ -14,6 +14,7 @@ from classify.text.tokens import Tokens
 
 _BEFORE_PATH = re.compile(r"^[a-z]+://[^/?#]*", re.IGNORECASE)
 _JOINS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
+_MAY_JOIN = re.compile(r"[A-Z\d](?:(?<=[a-zA-Z].)|(?<=\d))")  # far quicker to rule out
 
 
 def term_ids(text: str, language: str = "") -> NDArray[np.uint32]:
@@ -48,7 +49,8 @@ def name_terms(text: str, language: str = "") -> dict[int, str]:
 
 def url_words(url: str) -> str:
     """The path and query, unescaped, with camelCase and digits split apart."""
-    return _JOINS.sub(" ", unquote(_BEFORE_PATH.sub("", url).partition("#")[0]))
+    text = unquote(_BEFORE_PATH.sub("", url).partition("#")[0])
+    return _JOINS.sub(" ", text) if _MAY_JOIN.search(text) else text
 
 
 def url_terms(url: str, language: str = "") -> NDArray[np.uint32]:

@@ -141,13 +141,21 @@ class Frontier:
     def drop_host(self, host: int) -> list[Candidate]:
         """Hand back all of a host's candidates, with their evidence."""
         self._admit()
-        return self._evict(np.flatnonzero(self._pool.is_held & (self._pool.hosts == host)))
+        slots = np.flatnonzero(self._pool.is_held & (self._pool.hosts == host))
+        return self._evict(slots, slots)
 
     def spill(self) -> list[Candidate]:
         """Hand back the worst candidates, if there are more than the working set."""
         if len(self._pool.held) + len(self._unread) <= WORKING_SET or len(self) <= WORKING_SET:
             return []
-        return self._evict(self._ration.least_wanted(self._pool, len(self) - int(WORKING_SET * (1 - _SPILL))))
+        slots = self._ration.least_wanted(self._pool, len(self) - int(WORKING_SET * (1 - _SPILL)))
+        return self._evict(slots, self._ledger.outdated(slots))
+
+    def scored(self, keys: Iterable[int]) -> list[Candidate]:
+        """Those of these URLs that are held, with their score and evidence."""
+        self._admit()
+        slots = np.fromiter(filter(None, map(self._pool.held.get, keys)), np.intp)
+        return self._ledger.write(slots, self._ranker, self._window.lexicon)
 
     def changed(self, limit: int | None = None) -> list[Candidate]:
         """The held candidates whose saved score is stale, best first."""
@@ -321,7 +329,8 @@ class Frontier:
             self._pool.rows["score"][slots] = rows["score"] = scores
             self._pool.rank(slots, self._ration.priority(rows))
 
-    def _evict(self, slots: Integers) -> list[Candidate]:
-        candidates = self._ledger.write(slots, self._ranker, self._window.lexicon)
+    def _evict(self, slots: Integers, rewritten: Integers) -> list[Candidate]:
+        self._ledger.write(rewritten, self._ranker, self._window.lexicon)
+        candidates = [self._pool.candidate(slot) for slot in slots.tolist()]
         self._pool.remove([candidate.key for candidate in candidates])
         return candidates

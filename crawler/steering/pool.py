@@ -20,6 +20,7 @@ _ROW = np.dtype(
         ("pull", "f4"),
         ("score", "f4"),
         ("saved", "f4"),
+        ("saved links", "f4"),
         ("meaning", "f4"),
         ("embedded", "?"),
         ("inherited", "?"),

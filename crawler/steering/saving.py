@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crawler.steering.arrays import Integers
+from crawler.steering.arrays import Floats, Integers, Records
 from crawler.steering.evidence import Candidate, Signal
 from crawler.steering.features import account
 from crawler.steering.judge import Lexicon
@@ -41,6 +41,7 @@ class Ledger:
         records["signals"], records["sums"] = signals.T, np.clip(account(rows).T, -_LARGEST, _LARGEST)
         records["signature"], records["run"], records["topic"] = self._signature, self._run, rows["topic"]
         self._pool.rows["saved"][slots] = rows["score"]
+        self._pool.rows["saved links"][slots] = _links(rows)
         candidates = [self._pool.candidate(slot) for slot in slots.tolist()]
         packed = records.view(f"V{_EVIDENCE.itemsize}").tolist()
         for candidate, score, evidence in zip(candidates, signals.sum(0).tolist(), packed, strict=True):
@@ -57,6 +58,7 @@ class Ledger:
         valid = (records["signature"] == self._signature) & (records["topic"] < self._topics)
         slots, records = slots[found][valid], records[valid]
         rows["older"][slots], rows["topic"][slots] = records["sums"], records["topic"]
+        rows["saved links"][slots] = records["sums"][:, 0]
         rows["inherited"][slots] = records["run"] != self._run
         rows["saved"][slots] = records["signals"].sum(1, np.float32)
 
@@ -64,7 +66,17 @@ class Ledger:
         row = self._pool.rows[slot]
         return bool(abs(row["score"] - row["saved"]) > _STALE)
 
+    def outdated(self, slots: Integers) -> Integers:
+        """Those with a stale score, or with links that their evidence does not count."""
+        rows = self._pool.rows.take(slots)
+        return slots[(np.abs(rows["score"] - rows["saved"]) > _STALE) | (_links(rows) != rows["saved links"])]
+
     def stale(self, limit: int | None) -> Integers:
         rows = self._pool.rows
         slots = np.flatnonzero(self._pool.is_held & (np.abs(rows["score"] - rows["saved"]) > _STALE))
         return slots[np.argsort(-rows["score"][slots])[:limit]]
+
+
+def _links(rows: Records) -> Floats:
+    links: Floats = rows["recent"][:, 0] + rows["older"][:, 0]
+    return links

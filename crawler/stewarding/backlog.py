@@ -12,6 +12,8 @@ from storage.records import Batch, Entry
 
 SETTLED_KEYS = 3_000_000
 KNOWN_HOSTS = 500_000
+DEFERRED_SCORES = 150_000
+"""A lone score costs SQLite three pages of writing. So many at once share their pages."""
 LEAST_DRAW, DRAW_ROWS = 100, 2_000
 SWEEP_ROWS = 200_000
 """How far down the stored queue to look before starting from its top again, unless nothing can be fetched."""
@@ -30,6 +32,8 @@ class Backlog:
         """Only a cache: a key that is in neither this nor `open` is looked up."""
         self.length = store.queue_length()
         self.all_in_memory = False
+        self._deferred: dict[int, tuple[float, bytes]] = {}
+        """The scores of spilled URLs. They are the least wanted, so a crash that loses these loses little."""
         self._hosts: set[int] = set()
         self._position: Position | None = None
         self._swept = self._settled_since = 0
@@ -44,8 +48,8 @@ class Backlog:
             else:
                 missing.append(key)
         for entry in self.store.entries(missing):
-            if entry.id in self.batch.scores:
-                entry.score, entry.evidence = self.batch.scores[entry.id]
+            if newer := self.batch.scores.get(entry.id) or self._deferred.get(entry.id):
+                entry.score, entry.evidence = newer
             found[entry.id] = entry
         return found
 
@@ -89,6 +93,7 @@ class Backlog:
         self.length += (outcome == Outcome.QUEUED) - (entry.outcome == Outcome.QUEUED)
         entry.outcome, entry.detail, entry.retry_at = str(outcome), detail, retry_at
         self.batch.scores.pop(entry.id, None)
+        self._deferred.pop(entry.id, None)
         self.batch.change(entry)
 
     def requeue(self, entry: Entry) -> None:
@@ -110,17 +115,25 @@ class Backlog:
             self.open.pop(key, None)
             self._left_behind, self.all_in_memory = True, False
 
-    def save_scores(self, candidates: Iterable[Candidate]) -> None:
+    def save_scores(self, candidates: Iterable[Candidate], defer: bool = False) -> None:
         for candidate in candidates:
             entry = self.open.get(candidate.key)
             if entry and (entry.score, entry.evidence or b"") != (candidate.score, candidate.evidence):
                 entry.score, entry.evidence = candidate.score, candidate.evidence
+                self._deferred.pop(entry.id, None)
                 if not self.batch.entry(entry.id):
-                    self.batch.scores[entry.id] = (entry.score, entry.evidence)
+                    later = defer and entry.id not in self.batch.scores
+                    (self._deferred if later else self.batch.scores)[entry.id] = (entry.score, entry.evidence)
+
+    def save_deferred(self) -> None:
+        self.batch.scores |= self._deferred
+        self._deferred = {}
 
     def spill(self) -> None:
         spilled = self.frontier.spill()
-        self.save_scores(spilled)
+        self.save_scores(spilled, defer=not self.store.database.shared)
+        if len(self._deferred) >= DEFERRED_SCORES:
+            self.save_deferred()
         self.forget(candidate.key for candidate in spilled)
         if len(self.settled) > SETTLED_KEYS:
             self.settled.clear()
@@ -138,7 +151,7 @@ class Backlog:
         if self._position is None:
             self._left_behind, self._swept = False, 0
         stretch = self.store.queue_from(self._position, rows)
-        self.admit(list(self.store.entries(key for _, key in stretch if key not in self.open)))
+        self.admit(list(self.find(key for _, key in stretch if key not in self.open).values()))
         self._swept += len(stretch)
         if len(stretch) < rows:
             self._position, self.all_in_memory = None, not self._left_behind

@@ -212,6 +212,7 @@ class Steward:
         if chores:
             self._chores_at = now
             self._store.touch_run(self.run)
+            self._backlog.save_scores(self._frontier.scored(self._backlog.batch.found))
             self._backlog.save_scores(self._frontier.changed(SCORES_PER_COMMIT))
             if self._leases:
                 self._leases.reap()
@@ -229,6 +230,7 @@ class Steward:
             self.reason = self.reason or self._reason_to_stop(now, idle)
         if now - self._model_at >= MODEL_SECONDS:
             self._model_at = now
+            self._backlog.save_deferred()
             self.database.set_model(STEERING_MODEL, self._frontier.save())
 
     def progress(self) -> Progress:
@@ -265,6 +267,7 @@ class Steward:
         self._backlog.save_scores(self._frontier.changed(None))
         for host in self._hosts.holding:
             self._backlog.save_scores(host.aside or ())
+        self._backlog.save_deferred()
         self.commit()
         self.database.set_model(STEERING_MODEL, self._frontier.save())
         return self._sharing.leave(reason)
