@@ -92,6 +92,10 @@ def link_arrays(database: Database, index: PageIndex) -> LinkArrays:
     return LinkArrays(*(np.concatenate(parts) for parts in zip(empty, *link_chunks(database, index), strict=True)))
 
 
+def page_count(database: Database) -> int:
+    return int(database.rows(select(func.count()).select_from(pages))[0][0])
+
+
 def page_keys(database: Database) -> NDArray[np.int64]:
     """The keys of the stored pages, in the order of storing."""
     chunks = database.scan(select(pages.c.number, pages.c.id), pages.c.number, ROWS_PER_SCAN)

@@ -2,8 +2,9 @@
 
 import struct
 import threading
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import zstandard
@@ -32,16 +33,29 @@ def pack_arrays(arrays: Sequence[NDArray[Any]], types: Sequence[str]) -> bytes:
     return _codecs.compress(b"".join(parts))
 
 
-def unpack_arrays(packed: bytes, types: Sequence[str]) -> list[NDArray[Any]]:
+class Runs(NamedTuple):
+    """Several arrays end to end: the ith is `values[starts[i]:starts[i + 1]]`."""
+
+    values: NDArray[Any]
+    starts: list[int]
+
+    def split(self) -> list[NDArray[Any]]:
+        return [self.values[start:end] for start, end in pairwise(self.starts)]
+
+
+def unpack_arrays(packed: Iterable[bytes], types: Sequence[str]) -> list[Runs]:
+    """For each of `types`, that array of every packet. Many packets at once cost a third as much each."""
+    head = struct.Struct(f"<{len(types)}I")
     try:
-        data = _codecs.decompress(packed)
-        lengths = struct.unpack_from(f"<{len(types)}I", data)
+        packets = list(map(_codecs.decompress, packed))
+        lengths = np.array(list(map(head.unpack_from, packets)), np.intp).reshape(-1, len(types))
     except (zstandard.ZstdError, struct.error) as error:
         raise ValueError(f"not packed arrays: {error}") from error
-    arrays, offset = [], 4 * len(types)
-    for length, kind in zip(lengths, types, strict=True):
-        width = np.dtype(kind).itemsize
-        planes = np.frombuffer(data, np.uint8, length * width, offset).reshape(width, length)
-        arrays.append(planes.T.copy().view(kind).ravel())
-        offset += length * width
-    return arrays
+    found, offsets = [], np.full(len(packets), head.size)
+    for sizes, kind in zip(lengths.T, types, strict=True):
+        values = np.empty(sizes.sum(), kind)
+        for plane in values.view(np.uint8).reshape(-1, values.itemsize).T:
+            spans = zip(packets, offsets.tolist(), (offsets := offsets + sizes).tolist(), strict=True)
+            plane[:] = np.frombuffer(b"".join([packet[start:end] for packet, start, end in spans]), np.uint8)
+        found.append(Runs(values, [0, *sizes.cumsum().tolist()]))
+    return found

@@ -1,5 +1,6 @@
 """A document as counts of hashed terms, with the zones in which each appears."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntFlag
 from typing import Self
@@ -71,5 +72,9 @@ class Terms:
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        gaps, counts, zones, lead = unpack_arrays(packed, _STORED_TYPES)
-        return cls(gaps.cumsum(dtype=np.uint32), counts, zones, lead)
+        return cls.unpack_all([packed])[0]
+
+    @classmethod
+    def unpack_all(cls, packed: Iterable[bytes]) -> list[Self]:
+        gaps, *others = (runs.split() for runs in unpack_arrays(packed, _STORED_TYPES))
+        return list(map(cls, (np.add.accumulate(each, dtype=np.uint32, out=each) for each in gaps), *others))

@@ -1,5 +1,7 @@
 """Running the spider from Python."""
 
+import logging
+
 from crawler.campaign import Campaign
 from crawler.stewarding.channel import STEWARD, spawn
 
@@ -22,6 +24,7 @@ def run_spider(campaign: Campaign, *, quiet: bool = False, labelling: bool = Tru
         }
     )
     process = AsyncCrawlerProcess(settings)
+    logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])  # or each response makes a record for nobody
     crawler = process.create_crawler("focused")
     process.crawl(crawler, campaign=campaign, steward=steward)
     process.start()

@@ -19,7 +19,7 @@ from storage.database import Database
 
 Rows = NDArray[np.intp]
 
-PAGES_AT_ONCE = 4_000
+PAGES_AT_ONCE = 2_000
 DESCRIBING_LINKS, LINKS_A_PAGE = 1_500_000, (2, 60)
 """About how many links' words describe their targets: in all, and for each page at the least and the most."""
 
@@ -57,7 +57,7 @@ class Corpus:
         packed = self._packed or stored.packed_terms(self.database, sorted(numbers))
         anchors, nearby, linking, titles = self._inbound
         inbound = dict(zip(INBOUND, (anchors[rows], nearby[rows], linking[rows] @ titles), strict=True))
-        terms = [Terms.unpack(packed[number]) for number in numbers]
+        terms = Terms.unpack_all(packed[number] for number in numbers)
         return Pages(terms, [self.urls[row] for row in rows], self._site_hashes[rows], inbound)
 
     def detached(self) -> "Corpus":
@@ -79,7 +79,7 @@ class Corpus:
         most = int(np.clip(DESCRIBING_LINKS // size, *LINKS_A_PAGE))
         found: tuple[list[tuple[NDArray[np.int32], NDArray[np.int32]]], ...] = ([], [], [])
         for chunk in stored.packed_cues(self.database):
-            cues = [Cues.unpack(packed) for _, packed, _ in chunk]
+            cues = Cues.unpack_all(packed for _, packed, _ in chunk)
             keys = np.concatenate([page.keys for page in cues])
             sources = self.index.positions([key for key, _, _ in chunk]).repeat([len(page.keys) for page in cues])
             targets = self.index.positions(keys)

@@ -7,6 +7,7 @@ from classify.pages.calibration import Calibration
 from classify.pages.learning import Learner
 from crawler.campaign.config import OTHER, ClassifySettings
 from crawler.labelling.corpus import Corpus, Rows
+from crawler.labelling.fitting import Fit
 from crawler.labelling.training import Brief, Trained
 from graph.deciding import Decisions, Route, decide, top_class
 from graph.measures import in_degrees
@@ -17,21 +18,23 @@ DESCRIBED_PAGES = (50, 1_500)
 SURE_GRAPH = 0.7
 
 
-def decisions_for(corpus: Corpus, brief: Brief, trained: Trained, settings: ClassifySettings) -> Decisions:
+def decisions_for(
+    corpus: Corpus, brief: Brief, trained: Trained, settings: ClassifySettings, fit: Fit = Learner.fit
+) -> Decisions:
     found = decide(
         corpus.links, trained.probabilities, brief.labels, settings.liobc, settings.th1, settings.th2, corpus.vouching
     )
     blank = ~corpus.has_text & (found.routes != Route.LABEL)
     if blank.any():
         doubted = (found.routes == Route.NONE) | ((found.confidence < SURE_GRAPH) & (settings.liobc == "auto"))
-        _read_links(corpus, brief, trained, found, np.flatnonzero(blank & doubted))
+        _read_links(corpus, brief, trained, found, np.flatnonzero(blank & doubted), fit)
     if OTHER in brief.classes:  # that a page has no text does not make it off topic
         unread = blank & (found.classes == brief.classes.index(OTHER))
         found.shares[unread], found.confidence[unread], found.routes[unread] = 0, 0, Route.NONE
     return found
 
 
-def _read_links(corpus: Corpus, brief: Brief, trained: Trained, found: Decisions, wanted: Rows) -> None:
+def _read_links(corpus: Corpus, brief: Brief, trained: Trained, found: Decisions, wanted: Rows, fit: Fit) -> None:
     """Classes pages without text by their title, URL and in-links, as learned from the pages with text."""
     model, sample = trained.model, trained.sample
     if not len(wanted) or model is None or sample is None or trained.matrix is None or model.kind != "hef":
@@ -43,7 +46,7 @@ def _read_links(corpus: Corpus, brief: Brief, trained: Trained, found: Decisions
     if len(teaching) < DESCRIBED_PAGES[0] or len(np.unique(classes[teaching])) < 2:
         return
     X = trained.matrix[:, outside]
-    learner = Learner(len(brief.classes), Method(), brief.seed).fit(X[teaching], classes[teaching], tuned=False)
+    learner = fit(Learner(len(brief.classes), Method(), brief.seed), X[teaching], classes[teaching], False)
     truth = trained.probabilities[sample[checking]].astype(float)
     learner.calibration = Calibration.fit(learner.scores(X[checking]), truth)
     inbound = in_degrees(corpus.links)

@@ -1,19 +1,18 @@
 """`linkscent classify`: label every stored page, and keep the model and a summary."""
 
-import threading
 from collections.abc import Iterator
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from classify.names import PRESET_FEATURES, resolve
+from classify.names import PRESET_FEATURES, Method, resolve
 from crawler.campaign import Campaign
-from crawler.campaign.config import OTHER
+from crawler.campaign.config import OTHER, ClassifySettings
 from crawler.campaign.matching import Matches, find_pages, match_labels
 from crawler.labelling.corpus import Corpus
 from crawler.labelling.deciding import decisions_for
+from crawler.labelling.fitting import Toolkit, toolkit_for
 from crawler.labelling.reuse import MODEL, load_model
 from crawler.labelling.summary import SUMMARY
 from crawler.labelling.terms import save_leanings, typical_terms
@@ -21,7 +20,7 @@ from crawler.labelling.training import Brief, apply, train
 from graph.deciding import Decisions, Role, Route
 from graph.measures import in_degrees, out_degrees, pagerank
 from graph.trust import NO_CLASS
-from storage.labelling import replace_labels
+from storage.labelling import page_count, replace_labels
 
 ROWS_AT_ONCE = 10_000
 SHARE_DIGITS = 4
@@ -38,16 +37,19 @@ def brief_of(campaign: Campaign, corpus: Corpus, matches: Matches, borrowed: lis
     rows = corpus.index.positions(list(matches.topics))
     labels[rows[rows >= 0]] = np.array([classes.index(name) for name in matches.topics.values()], np.intp)[rows >= 0]
     seeds = set(find_pages(corpus.database, campaign.seeds().items[:SEEDS_HEEDED]).values())
-    method = resolve(settings.preset, settings.selector, settings.learner, settings.ensemble, settings.weighting)
     return Brief(
         classes,
         labels,
         config.topics,
         seeds,
-        method,
+        _method(settings),
         kind_of(PRESET_FEATURES.get(settings.preset or "")),
         settings.seed,
     )
+
+
+def _method(settings: ClassifySettings) -> Method:
+    return resolve(settings.preset, settings.selector, settings.learner, settings.ensemble, settings.weighting)
 
 
 def kind_of(features: str | None) -> str:
@@ -57,15 +59,18 @@ def kind_of(features: str | None) -> str:
 
 def label_campaign(campaign: Campaign) -> dict[str, Any]:
     """The caller holds the campaign's lock. Returns the summary."""
-    # scikit-learn takes as long to import as a small crawl's pages take to read, so do both at once.
-    threading.Thread(target=import_module, args=["classify.hef"], daemon=True).start()
+    with toolkit_for(_method(campaign.config.classify), page_count(campaign.database())) as toolkit:
+        return _label(campaign, toolkit)
+
+
+def _label(campaign: Campaign, toolkit: Toolkit) -> dict[str, Any]:
     database, settings = campaign.database(), campaign.config.classify
     matches = match_labels(campaign, database)
     borrowed = load_model(campaign.folder / settings.model) if settings.model else None
     corpus = Corpus(database)
     brief = brief_of(campaign, corpus, matches, borrowed.classes if borrowed else [])
-    trained = apply(corpus, borrowed, brief.classes) if borrowed else train(corpus, brief)
-    found = decisions_for(corpus, brief, trained, settings)
+    trained = apply(corpus, borrowed, brief.classes) if borrowed else train(corpus, brief, fit=toolkit.fit)
+    found = decisions_for(corpus, brief, trained, settings, toolkit.fit)
     warnings = [*matches.problems, *_warnings(brief, found, bool(borrowed))]
     purposes = np.full(len(corpus), np.nan)
     if settings.purpose:
@@ -88,7 +93,7 @@ def label_campaign(campaign: Campaign) -> dict[str, Any]:
         "th2": found.th2,
         "trained_on": "another campaign" if borrowed else "keywords and examples" if trained.guessed else "labels",
         "model": learner and learner.method._asdict() | {"features": learner.kept, "setting": learner.setting.value},
-        "terms": typical_terms(corpus, brief.classes, trained, found),
+        "terms": typical_terms(corpus, brief.classes, trained, found, toolkit.stop_words),
         "unmatched": len(matches.unmatched),
         "unmatched_urls": [label.url for label in matches.unmatched[:UNMATCHED_KEPT]],
         "warnings": warnings[:UNMATCHED_KEPT],

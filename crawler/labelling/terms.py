@@ -1,6 +1,6 @@
 """Which words speak for which class."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -27,15 +27,15 @@ def save_leanings(database: Database, model: PageModel | None) -> None:
     database.set_model(LEANINGS, packed)
 
 
-def typical_terms(corpus: Corpus, classes: list[str], trained: Trained, found: Decisions) -> Mapping[str, list[str]]:
+def typical_terms(
+    corpus: Corpus, classes: list[str], trained: Trained, found: Decisions, stop_words: Callable[[], frozenset[str]]
+) -> Mapping[str, list[str]]:
     """For each topic, the words that weigh most in its pages beside the rest."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
     model, sample, matrix = trained.model, trained.sample, trained.matrix
     if model is None or sample is None or matrix is None or WORDS not in model.features.columns:
         return {}
     ids, columns = model.features.vocabularies[WORDS].ids, model.features.columns[WORDS]
-    given, terms = found.classes[sample], {}
+    given, unwanted, terms = found.classes[sample], stop_words(), {}
     for number, name in enumerate(classes):
         members = given == number
         if name == OTHER or not members.any():
@@ -48,5 +48,5 @@ def typical_terms(corpus: Corpus, classes: list[str], trained: Trained, found: D
         spellings = {term: word for page in words_of(corpus.database, numbers, urls) for term, word in page.items()}
         best = np.argsort(-typical[columns])[: 4 * TERMS_A_CLASS]
         words = (spellings.get(term, "") for term in ids[best[typical[columns][best] > 0]].tolist())
-        terms[name] = [word for word in words if word.isalpha() and word not in ENGLISH_STOP_WORDS][:TERMS_A_CLASS]
+        terms[name] = [word for word in words if word.isalpha() and word not in unwanted][:TERMS_A_CLASS]
     return terms

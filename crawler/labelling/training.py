@@ -1,6 +1,7 @@
 """From labels, or from keywords, to every page's class probabilities."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,9 @@ from classify.pages.learning import Learner
 from classify.pages.model import PageModel
 from crawler.campaign.config import OTHER, Topic
 from crawler.labelling.corpus import Corpus, Rows
+from crawler.labelling.fitting import Fit
 from crawler.labelling.guessing import Guesser
+from crawler.stewarding.channel import cores
 from graph.trust import NO_CLASS
 
 Probabilities = NDArray[np.float32]
@@ -23,6 +26,7 @@ Probabilities = NDArray[np.float32]
 SAMPLED_PAGES, LABELLED_PAGES = 6_000, 20_000
 GUESSES = 1_200
 SURE = 0.75
+MOST_THREADS = 4
 ENOUGH_LABELS = 10
 """With so many for every class, `other` included, keywords no longer guide the labels."""
 
@@ -55,7 +59,7 @@ class Trained:
     guessed: bool = False
 
 
-def train(corpus: Corpus, brief: Brief, hidden: Rows | None = None) -> Trained:
+def train(corpus: Corpus, brief: Brief, hidden: Rows | None = None, fit: Fit = Learner.fit) -> Trained:
     """`hidden` pages play no part in fitting, not even in the terms' rarity."""
     probabilities = np.zeros((len(corpus), len(brief.classes)), np.float32)
     sample = _sample(corpus, brief, hidden)
@@ -84,15 +88,20 @@ def train(corpus: Corpus, brief: Brief, hidden: Rows | None = None) -> Trained:
     X = features.transform(blocks, pages.sites)
     if not X[rows].nnz:
         return Trained(probabilities)
-    learner = Learner(targets.shape[1], brief.method, brief.seed).fit(X[rows], y, tuned=guesser is None)
+    learner = fit(Learner(targets.shape[1], brief.method, brief.seed), X[rows], y, guesser is None)
     if guesser:
         learner.calibration = Calibration.fit(learner.scores(X), targets)
     else:
         learner.adapt(X)
     model = PageModel([*brief.classes, OTHER][: targets.shape[1]], brief.kind, features, learner)
     probabilities[sample] = _known(model.probabilities(X), brief)
-    for chunk in corpus.in_chunks(rest):
+    del pages, blocks
+
+    def predict(chunk: Rows) -> None:
         probabilities[chunk] = _known(model.probabilities(model.matrix(corpus.pages(chunk))), brief)
+
+    with ThreadPoolExecutor(min(cores(), MOST_THREADS)) as threads:  # most of it runs outside the interpreter's lock
+        list(threads.map(predict, corpus.in_chunks(rest)))
     return Trained(probabilities, model, sample, X, guesser is not None)
 
 

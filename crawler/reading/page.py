@@ -1,5 +1,6 @@
 """What one parse of a response yields."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntFlag
 from typing import Self
@@ -45,9 +46,9 @@ class Cues:
         return pack_arrays((self.keys, self.places, *rows), _STORED_TYPES)
 
     @classmethod
-    def unpack(cls, packed: bytes) -> Self:
-        keys, places, *rows = unpack_arrays(packed, _STORED_TYPES)
-        return cls(keys, places, TermRows(*rows[:2]), TermRows(*rows[2:]))
+    def unpack_all(cls, packed: Iterable[bytes]) -> list[Self]:
+        keys, places, *rows = (runs.split() for runs in unpack_arrays(packed, _STORED_TYPES))
+        return list(map(cls, keys, places, map(TermRows, *rows[:2]), map(TermRows, *rows[2:])))
 
 
 @dataclass(slots=True)

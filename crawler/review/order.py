@@ -94,9 +94,10 @@ def _word_vectors(database: Database, numbers: list[int]) -> sp.csr_array:
     if not numbers:
         return sp.csr_array((0, 1))
     packed, nothing = packed_terms(database, numbers), Terms.count(np.zeros(0, np.uint32), np.zeros(0, np.uint16))
+    unpacked = dict(zip(packed, Terms.unpack_all(packed.values()), strict=True))
     ids, counts = [], []
     for number in numbers:
-        terms = Terms.unpack(packed[number]) if number in packed else nothing  # merged away by a running crawl
+        terms = unpacked.get(number, nothing)  # merged away by a running crawl
         ids.append(terms.ids[terms.zones != 0])
         counts.append(terms.counts[terms.zones != 0])
     all_ids = np.concatenate(ids)

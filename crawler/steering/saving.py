@@ -69,7 +69,7 @@ class Ledger:
     def outdated(self, slots: Integers) -> Integers:
         """Those with a stale score, or with links that their evidence does not count."""
         rows = self._pool.rows.take(slots)
-        return slots[(np.abs(rows["score"] - rows["saved"]) > _STALE) | (_links(rows) != rows["saved links"])]
+        return slots.compress((np.abs(rows["score"] - rows["saved"]) > _STALE) | (_links(rows) != rows["saved links"]))
 
     def stale(self, limit: int | None) -> Integers:
         rows = self._pool.rows

@@ -136,7 +136,7 @@ class Briefing:
 
     def _replay(self, rows: Iterable[AnyRow]) -> None:
         backlog, router, remaining = self._backlog, self._router, iter(rows)
-        while visits := [self._visit(row) for row in islice(remaining, REPLAY_CHUNK)]:
+        while visits := self._visits(list(islice(remaining, REPLAY_CHUNK))):
             for visit in visits:
                 backlog.settled.add(visit.key)
                 if visit.key in backlog.frontier:
@@ -148,7 +148,11 @@ class Briefing:
                 self._store.touch_run(self._run)  # a long replay must not pass for a death
         router.release_listings()
 
-    def _visit(self, row: AnyRow) -> Visit:
+    def _visits(self, rows: list[AnyRow]) -> list[Visit]:
+        terms, cues = Terms.unpack_all(row.terms for row in rows), Cues.unpack_all(row.cues for row in rows)
+        return list(map(self._visit, rows, terms, cues))
+
+    def _visit(self, row: AnyRow, terms: Terms, cues: Cues) -> Visit:
         where = locate(row.url)
         return Visit(
             row.id,
@@ -157,8 +161,8 @@ class Briefing:
             where.site,
             row.title,
             row.language,
-            Terms.unpack(row.terms),
-            Cues.unpack(row.cues),
+            terms,
+            cues,
             anchors=[],
             seed=row.id in self._router.seeds,
             label=self._router.labels.get(row.id),

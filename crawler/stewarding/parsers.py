@@ -110,7 +110,8 @@ class Parsers:
         share = min(PAGES_AT_ONCE, -(-len(waiting) // max(idle, 1)))
         if parser.batches and share < PAGES_AT_ONCE // 2:
             return []
-        batch, size = [], 0
+        batch: list[Unread] = []
+        size = 0
         while waiting and len(batch) < share and size < BYTES_AT_ONCE and not waiting[0].deaths:
             batch.append(waiting.popleft())
             size += len(batch[-1].body)

@@ -44,7 +44,7 @@ def test_links_have_words_and_places():
     links = read(PAGE).links
     assert links.urls == ["http://a.org/", "http://a.org/birds/mice", "http://a.org/birds/voles"]
     assert links.anchors == ["Home", "field grey mice", "voles"]
-    cues = Cues.unpack(links.cues.pack())
+    (cues,) = Cues.unpack_all([links.cues.pack()])
     assert cues.keys.tolist() == [key_of(url) for url in links.urls]
     assert cues.places.tolist() == [Place.NAVIGATION, Place.CONTENT, Place.CONTENT | Place.LIST]
     assert row(cues.anchors, 1) == term_ids("field grey mice").tolist()
