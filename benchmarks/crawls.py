@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -19,6 +20,8 @@ from crawler.export.rows import page_rows
 LINKSCENT = str(Path(sys.executable).with_name("linkscent"))
 TOPICS = json.loads((Path(__file__).parent / "testweb/topics.json").read_text())
 MANUALS = {"keywords": ["sql", "query", "table", "index", "database"], "seeds": ["/index.html"]}
+
+Timing = tuple[str, float]
 
 
 def seeds_of(task: dict, pages: list[dict[str, str]]) -> list[str]:
@@ -62,6 +65,12 @@ def timed(*command: object) -> Run:
     if process.returncode:
         sys.exit(told.decode())
     return Run(started, round(time.time() - started, 2), round(peak / 1e6))
+
+
+def seconds_of(function: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - started
 
 
 @dataclass
@@ -111,3 +120,12 @@ def pages_and_edges(folder: Path) -> tuple[set[str], set[tuple[str, str]]]:
 
 def report(name: str, **figures: object) -> None:
     print(json.dumps({"figure": name, **figures}), flush=True)
+
+
+def print_table(columns: dict[str, list[Timing]]) -> None:
+    print(f"| seconds | {' | '.join(columns)} |\n|{'---|' * (1 + len(columns))}")
+    for row in zip(*columns.values(), strict=True):
+        print(
+            f"| {row[0][0]} | {' | '.join(f'{seconds:.2g}' if seconds < 10 else f'{seconds:.0f}' for _, seconds in row)} |"
+        )
+    print(flush=True)

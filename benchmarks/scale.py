@@ -3,7 +3,8 @@
     python -m benchmarks.scale crawl FOLDER [--pages 1000000]     needs about 25 GB of disk
     python -m benchmarks.scale queue FOLDER [--urls 5000000] [--hosts 100000]
 
-The crawl stops once at a tenth of its size, so that the commands are timed at both sizes.
+The crawl stops once at a tenth of its size, so that the commands are timed at both sizes. At the end it is
+resumed for a few more pages and the final labelling.
 """
 
 import argparse
@@ -16,9 +17,9 @@ from pathlib import Path
 
 from benchmarks.crawls import LINKSCENT, TOPICS, Log, campaign_for, rate, report, seeds_of, timed
 from benchmarks.testweb import testweb
+from crawler import iter_pages
 from crawler.campaign import Campaign
 from crawler.campaign.creation import create
-from crawler.export.rows import page_rows
 from crawler.reading.urls import hash_name, key_of, origin_of
 from crawler.stewarding.channel import YOUNG_OBJECTS
 from crawler.stewarding.gate import locate
@@ -28,55 +29,49 @@ from crawler.stewarding.steward import Steward
 from storage.committing import Writer
 from storage.records import Batch, Entry
 
+SCRAPY = Path(LINKSCENT).with_name("scrapy")
+PORT = "8123"
+EXPORTS = ("pages.csv", "pages.parquet", "graph.graphml")
+RESUMED_PAGES = 5_000
 HANDED_OUT = 20_000
 SMALL_QUEUE = 50_000
 
 
 def crawl(folder: Path, pages: int) -> None:
     web, task = folder / "web", TOPICS["birds"]
-    with testweb.serving("wiki", web, "--copies", "250", "--minutes", "300") as truth:
-        for size in (pages // 10, pages):
-            settings = {"max_pages": size, "delay": 0, "per_host": 32, "concurrency": 32}
-            campaign = campaign_for(folder / "campaign", task, truth, **settings)
+    with testweb.serving("wiki", web, "--copies", "250", "--minutes", "300", "--port", PORT) as truth:
+
+        def run_to(size: int, *settings: str) -> None:
+            limits = {"max_pages": size, "delay": 0, "per_host": 32, "concurrency": 32}
+            campaign = campaign_for(folder / "campaign", task, truth, **limits)
             Log(web).clear()
-            run = timed(LINKSCENT, "crawl", campaign)
-            requests = Log(web).requests()
+            run = timed(SCRAPY, "crawl", "focused", "-a", f"campaign={campaign}", "-s", "LINKSCENT_ITEMS=0", *settings)
+            requests, tenth = Log(web).requests(), pages // 10
             report(
                 f"crawl to {size}",
-                rate_of_its_last_pages=rate(requests[-(pages // 10) :]),
+                rate_by_tenth=[rate(requests[at : at + tenth]) for at in range(0, len(requests) - 1, tenth)],
                 first_request_seconds=round(requests[0][0] - run.started_at, 1),
                 seconds=run.seconds,
                 megabytes=run.megabytes,
             )
-            commands(campaign, size, seeds_of(task, truth)[0])
-        campaign_for(campaign, task, truth, **settings | {"max_pages": 2 * pages, "max_minutes": 0.2})
-        Log(web).clear()
-        scrapy = Path(LINKSCENT).with_name("scrapy")
-        quick = ["-s", "LINKSCENT_LABELLING=0", "-s", "LINKSCENT_ITEMS=0"]
-        run = timed(scrapy, "crawl", "focused", "-a", f"campaign={campaign}", *quick)
-        report(
-            "resume",
-            first_request_seconds=round(Log(web).requests()[0][0] - run.started_at, 1),
-            megabytes=run.megabytes,
-        )
+
+        for size in (pages // 10, pages):
+            run_to(size, "-s", "LINKSCENT_LABELLING=0")
+            commands(folder / "campaign", size, seeds_of(task, truth)[0])
+        run_to(pages + RESUMED_PAGES)
 
 
 def commands(campaign: Path, size: int, url: str) -> None:
-    html = sum(row["bytes"] or 0 for row in page_rows(Campaign.open(campaign)))
-    report(f"size at {size}", html_bytes=html, database_bytes=(campaign / "crawl.db").stat().st_size)
-    for command, *arguments in (
-        ["status"],
-        ["explain", url],
-        ["report"],
-        ["export", campaign / "pages.csv"],
-        ["export", campaign / "graph.graphml"],
-        ["classify"],
-    ):
+    database_bytes = sum(file.stat().st_size for file in campaign.glob("crawl.db*"))
+    exports = (["export", campaign / name] for name in EXPORTS)
+    for command, *arguments in (["classify"], ["status"], ["explain", url], ["report"], *exports):
         run = timed(LINKSCENT, command, campaign, *arguments)
         name = f"{command} {arguments[0].name}" if command == "export" else command
         report(f"{name} at {size}", seconds=run.seconds, megabytes=run.megabytes)
         if command == "export":
             arguments[0].unlink()
+    html = sum(row["bytes"] or 0 for row in iter_pages(campaign))
+    report(f"size at {size}", html_bytes=html, database_bytes=database_bytes)
 
 
 def fill(folder: Path, urls: int, hosts: int) -> Campaign:

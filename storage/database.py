@@ -3,8 +3,10 @@
 import fcntl
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,6 +15,8 @@ from sqlalchemy import (
     URL,
     ColumnElement,
     Connection,
+    Engine,
+    NullPool,
     Row,
     Select,
     Table,
@@ -73,6 +77,8 @@ class Database:
             raise StorageError("PostgreSQL needs the extra `cluster`: pip install '.[cluster]'") from None
         if not self.shared:
             event.listen(self.engine, "connect", _configure_sqlite)
+        # At the latest on exit: only when its last connection closes is SQLite's one file the whole database.
+        weakref.finalize(self, self.engine.dispose)
         self._bring_up_to_date()
 
     def __enter__(self) -> Self:
@@ -105,8 +111,15 @@ class Database:
             self._checkpointing = threading.Thread(target=self._checkpoint)
             self._checkpointing.start()
 
+    @cached_property
+    def _checkpointer(self) -> Engine:
+        """Apart from the pool, since connections that take turns to write empty each other's caches."""
+        engine = create_engine(self.url, poolclass=NullPool)
+        event.listen(engine, "connect", _configure_sqlite)
+        return engine
+
     def _checkpoint(self) -> None:
-        with suppress(StorageError), self.transaction() as connection:  # a later commit meets the same fault
+        with suppress(DBAPIError), self._checkpointer.begin() as connection:  # a later commit meets the same fault
             self._logged_pages = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()[1]
 
     def bound_log(self) -> None:

@@ -96,7 +96,8 @@ class Process:
             with suppress(StorageError):
                 steward.fail(str(error))
             raise
-        return await self._conclude(campaign, steward, reason, last)
+        with campaign.database():
+            return await self._conclude(campaign, steward, reason, last)
 
     async def _steer(self, steward: "Steward") -> str:
         loop, deadline = asyncio.get_running_loop(), float("inf")
