@@ -125,7 +125,6 @@ def report(name: str, **figures: object) -> None:
 def print_table(columns: dict[str, list[Timing]]) -> None:
     print(f"| seconds | {' | '.join(columns)} |\n|{'---|' * (1 + len(columns))}")
     for row in zip(*columns.values(), strict=True):
-        print(
-            f"| {row[0][0]} | {' | '.join(f'{seconds:.2g}' if seconds < 10 else f'{seconds:.0f}' for _, seconds in row)} |"
-        )
+        cells = (f"{seconds:.2g}" if seconds < 10 else f"{seconds:.0f}" for _, seconds in row)
+        print(f"| {row[0][0]} | {' | '.join(cells)} |")
     print(flush=True)

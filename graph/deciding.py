@@ -35,6 +35,9 @@ class Route(IntEnum):
     LABEL = 3
 
 
+ROLE_NAMES, ROUTE_NAMES = [role.name.lower() for role in Role], [route.name.lower() for route in Route]
+
+
 @dataclass
 class Decisions:
     shares: NDArray[np.float32]

@@ -1,11 +1,12 @@
 """LIOBC on networkx graphs."""
 
 from collections.abc import Hashable, Mapping
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graph.deciding import Mode, Role, Route, decide
+from graph.deciding import ROLE_NAMES, ROUTE_NAMES, Decisions, Mode, decide
 from graph.measures import link_matrix
 from graph.trust import NO_CLASS, Vouching
 
@@ -40,39 +41,56 @@ def liobc(
     >>> found["a"].topic, found["a"].decided_by, found["b"].shares
     ('bird', 'graph', {'bird': 0.5, 'fish': 0.5})
     """
-    if not graph.is_directed():
-        raise ValueError("LIOBC needs a directed graph")
     labels, nodes = labels or {}, list(graph)
-    number = {node: i for i, node in enumerate(nodes)}
-    if strangers := [node for node in (*predictions, *labels) if node not in number]:
-        raise ValueError(f"{strangers[0]!r} is not in the graph")
     names = sorted({*labels.values(), *(name for row in predictions.values() for name in row)}, key=str)
-    column = {name: i for i, name in enumerate(names)}
-    probabilities = np.zeros((len(nodes), len(names)))
-    for node, row in predictions.items():
-        probabilities[number[node], [column[name] for name in row]] = list(row.values())
-    known = np.array([column[labels[node]] if node in labels else NO_CLASS for node in nodes], np.intp)
-    edges = np.array([(number[a], number[b], n) for a, b, n in graph.edges(data="count", default=1)], np.int64)
-    vouching = Vouching(
-        np.unique([str(site) for _, site in graph.nodes(data="site")], return_inverse=True)[1],
-        np.array([bool(original) for _, original in graph.nodes(data="duplicate_of")], np.bool_),
-    )
-    sources, targets, counts = edges.reshape(-1, 3).T
-    found = decide(link_matrix(sources, targets, counts, len(nodes)), probabilities, known, mode, th1, th2, vouching)
-    starts = found.leaders.indptr
+    found = _decide(graph, predictions, labels, names, mode, th1, th2)
+    leaders, starts = [nodes[leader] for leader in found.leaders.indices.tolist()], found.leaders.indptr.tolist()
+    columns = (found.classes, found.confidence, found.shares, found.roles, found.routes)
     return {
         node: Decision(
             None if top == NO_CLASS else names[top],
-            float(found.confidence[i]),
-            {name: share for name, share in zip(names, found.shares[i].tolist(), strict=True) if share},
-            Role(found.roles[i]).name.lower(),
-            Route(found.routes[i]).name.lower(),
-            [nodes[leader] for leader in found.leaders.indices[starts[i] : starts[i + 1]]],
+            confidence,
+            {name: share for name, share in zip(names, shares, strict=True) if share},
+            ROLE_NAMES[role],
+            ROUTE_NAMES[route],
+            leaders[start:end],
         )
-        for i, (node, top) in enumerate(zip(nodes, found.classes.tolist(), strict=True))
+        for node, (start, end), top, confidence, shares, role, route in zip(
+            nodes, pairwise(starts), *(column.tolist() for column in columns), strict=True
+        )
     }
 
 
 def roles(graph: Any, th1: int | None = None, th2: int | None = None) -> dict[Hashable, str]:
     """Whether each node is a "leader", a "follower" or "independent"."""
-    return {node: found.role for node, found in liobc(graph, {}, mode="off", th1=th1, th2=th2).items()}
+    found = _decide(graph, {}, {}, [], "off", th1, th2)
+    return {node: ROLE_NAMES[role] for node, role in zip(graph, found.roles.tolist(), strict=True)}
+
+
+def _decide(
+    graph: Any,
+    predictions: Mapping[Hashable, Mapping[Hashable, float]],
+    labels: Mapping[Hashable, Hashable],
+    names: list[Hashable],
+    mode: Mode,
+    th1: int | None,
+    th2: int | None,
+) -> Decisions:
+    if not graph.is_directed():
+        raise ValueError("LIOBC needs a directed graph")
+    number = {node: i for i, node in enumerate(graph)}
+    if strangers := [node for node in (*predictions, *labels) if node not in number]:
+        raise ValueError(f"{strangers[0]!r} is not in the graph")
+    column = {name: i for i, name in enumerate(names)}
+    probabilities = np.zeros((len(number), len(names)))
+    rows = [number[node] for node, row in predictions.items() for _ in row]
+    columns = [column[name] for row in predictions.values() for name in row]
+    probabilities[rows, columns] = [chance for row in predictions.values() for chance in row.values()]
+    known = np.array([column[labels[node]] if node in labels else NO_CLASS for node in number], np.intp)
+    cells = ((number[a], number[b], count) for a, b, count in graph.edges(data="count", default=1))
+    sources, targets, counts = np.fromiter(chain.from_iterable(cells), np.int64).reshape(-1, 3).T
+    vouching = Vouching(
+        np.unique([str(site) for _, site in graph.nodes(data="site")], return_inverse=True)[1],
+        np.array([bool(original) for _, original in graph.nodes(data="duplicate_of")], np.bool_),
+    )
+    return decide(link_matrix(sources, targets, counts, len(number)), probabilities, known, mode, th1, th2, vouching)

@@ -14,6 +14,6 @@ def labelled_pages(campaign: Campaign) -> Documents:
     corpus = Corpus(campaign.database())
     topics = match_labels(campaign, corpus.database).topics
     rows = np.flatnonzero(np.isin(corpus.keys, list(topics)) & corpus.has_text & ~corpus.copies)
-    responses = stored_responses(corpus.database, corpus.numbers[rows].tolist(), [corpus.urls[row] for row in rows])
+    responses = stored_responses(corpus.database, corpus.numbers[rows].tolist(), corpus.urls[rows].tolist())
     documents = [Document(body, headers.get("content-type", "")) for _, body, headers in responses]
     return Documents(str(campaign.folder), documents, np.array([topics[key] for key in corpus.keys[rows].tolist()]))

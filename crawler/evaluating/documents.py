@@ -15,7 +15,8 @@ from classify.pages.blocks import WORDS, Blocks, Pages, count_blocks
 from classify.purpose import FEATURE_NAMES, PurposeFeatures
 from classify.text import Zone, term_ids
 from crawler.errors import UserError
-from crawler.reading import read_page, sections, term_names
+from crawler.reading import sections, term_names
+from crawler.reading.reader import read_many
 
 TEXT_WEIGHTING = "logtfidf"
 MARKED_UP = Zone.HEADING | Zone.BOLD | Zone.LIST
@@ -59,7 +60,7 @@ class Documents:
 
     @cached_property
     def _pages(self) -> Pages:
-        terms = [read_page(*document.response).terms for document in self.documents]
+        terms = [page.terms for page in read_many(document.response for document in self.documents)]
         return Pages(terms, [NOWHERE] * len(terms), np.zeros(len(terms), np.int64))
 
     def _blocks(self, features: str) -> Blocks:

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from crawler.export.batching import batches
 from crawler.export.workers import Job, Workers, in_order
 from crawler.fetching.addresses import hostname
 from crawler.importing.captures import LOCAL_SUFFIX, Capture
 from crawler.limits import BODY_BYTES, PARSE_SECONDS
+from crawler.reading.lockstep import PAGES_IN_LOCKSTEP
 from crawler.reading.page import Page
 from crawler.reading.urls import key_of
 from crawler.stewarding.gate import locate
@@ -21,12 +22,20 @@ from storage.importing import content_hashes, unsettle
 from storage.outcomes import Outcome
 from storage.records import Batch, Entry, StoredPage
 
-READ = "crawler.stewarding.storing:read_and_pack"
-PAGES_PER_BATCH, PAGES_PER_COMMIT, CAPTURES_PER_LOOKUP = 24, 400, 500
+READ = "crawler.stewarding.parser_process:read_all"
+PAGES_PER_COMMIT, CAPTURES_PER_LOOKUP = 400, 500
 KIND = "import"
 UNTRIED, FAILED, MOVED, READ_ALREADY = range(4)
 RANKS = dict.fromkeys((Outcome.OK, Outcome.ALIAS, Outcome.LISTING), READ_ALREADY) | {Outcome.REDIRECT: MOVED}
 KNOWN, CHANGED, DUPLICATE = "known", "changed", "duplicate"
+
+
+class Readers(Workers):
+    def run(self, jobs: Sequence[Job]) -> list[Reading | None]:
+        """All in one call. If that kills the worker, then each alone."""
+        run, pages = super().run, tuple(filter(None, jobs))
+        readings = iter(run([pages])[0] or [alone and alone[0] for alone in run([(page,) for page in pages])])
+        return [next(readings) if job else None for job in jobs]
 
 
 class Intake:
@@ -40,8 +49,8 @@ class Intake:
         """By outcome; and pages that were `KNOWN`, known but `CHANGED`, or a `DUPLICATE`."""
 
     def take(self, captures: Iterable[Capture]) -> None:
-        with Workers(READ, PARSE_SECONDS) as workers:
-            readings = in_order(workers.submit, self._jobs(captures), PAGES_PER_BATCH, workers.count)
+        with Readers(READ, PARSE_SECONDS) as workers:
+            readings = in_order(workers.submit, self._jobs(captures), PAGES_IN_LOCKSTEP, workers.count)
             for chunk in batches(readings, PAGES_PER_COMMIT, lambda pair: _weight(pair[1])):
                 self._commit(chunk)
                 if self._progress:

@@ -17,7 +17,7 @@ from crawler.labelling.reuse import MODEL, load_model
 from crawler.labelling.summary import SUMMARY
 from crawler.labelling.terms import save_leanings, typical_terms
 from crawler.labelling.training import Brief, apply, train
-from graph.deciding import Decisions, Role, Route
+from graph.deciding import ROLE_NAMES, ROUTE_NAMES, Decisions, Role, Route
 from graph.measures import in_degrees, out_degrees, pagerank
 from graph.trust import NO_CLASS
 from storage.labelling import page_count, replace_labels
@@ -114,7 +114,6 @@ def _warnings(brief: Brief, found: Decisions, borrowed: bool) -> Iterator[str]:
 def _rows(
     corpus: Corpus, classes: list[str], found: Decisions, purposes: NDArray[np.float64]
 ) -> Iterator[list[dict[str, Any]]]:
-    routes, roles = [route.name.lower() for route in Route], [role.name.lower() for role in Role]
     measures = (in_degrees(corpus.links), out_degrees(corpus.links), pagerank(corpus.links))
     columns = (
         corpus.numbers,
@@ -138,8 +137,8 @@ def _rows(
                 "number": number,
                 "topic": None if top == NO_CLASS else classes[top],
                 "confidence": None if top == NO_CLASS else round(confidence, SHARE_DIGITS),
-                "decided_by": routes[route],
-                "role": roles[role],
+                "decided_by": ROUTE_NAMES[route],
+                "role": ROLE_NAMES[role],
                 "shares": {
                     name: round(share, SHARE_DIGITS) for name, share in zip(classes, shares, strict=True) if share
                 },

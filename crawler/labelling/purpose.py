@@ -41,7 +41,7 @@ def judge_purpose(
         return purposes
 
     def read(rows: Rows) -> Iterator[Sections]:
-        responses = stored_responses(corpus.database, corpus.numbers[rows].tolist(), [corpus.urls[row] for row in rows])
+        responses = stored_responses(corpus.database, corpus.numbers[rows].tolist(), corpus.urls[rows].tolist())
         return (sections(*response) for response in responses)
 
     taught = corpus.index.positions(list(answers)).astype(np.intp)

@@ -10,10 +10,12 @@ from classify.pages.blocks import Pages
 from classify.pages.model import PageModel
 from crawler.campaign import Campaign
 from crawler.errors import UserError
-from crawler.reading import read_page
+from crawler.export.batching import batches
+from crawler.reading.reader import Response, read_many
 from crawler.reading.urls import hash_name, host_of, resolve, site_of
 
 MODEL = "labelling"
+PAGES_AT_ONCE = 500
 NOWHERE = "http://page.invalid/"
 
 
@@ -43,15 +45,11 @@ class TrainedModel:
 
     def predict_many(self, pages: Iterable[tuple[str | bytes, str]]) -> list[Prediction]:
         """From pairs of HTML and URL."""
-        urls, read = [], []
-        for html, written in pages:
-            if not (url := resolve(written)):
-                raise ValueError(f"{written!r} is no http(s) URL")
-            body, charset = (html.encode(errors="replace"), "; charset=utf-8") if isinstance(html, str) else (html, "")
-            urls.append(url)
-            read.append(read_page(url, body, {"content-type": f"text/html{charset}"}))
-        if not urls:
-            return []
+        responses = (_response(html, url) for html, url in pages)
+        return [found for batch in batches(responses, PAGES_AT_ONCE) for found in self._predict(batch)]
+
+    def _predict(self, responses: list[Response]) -> list[Prediction]:
+        urls, read = [url for url, _, _ in responses], list(read_many(responses))
         sites = np.array([hash_name(site_of(host_of(url))) for url in urls], np.int64)
         rows = self._model.probabilities(self._model.matrix(Pages([page.terms for page in read], urls, sites)))
         return [
@@ -60,3 +58,10 @@ class TrainedModel:
             else Prediction(None, 0.0, {})
             for row, page in zip(rows, read, strict=True)
         ]
+
+
+def _response(html: str | bytes, written: str) -> Response:
+    if not (url := resolve(written)):
+        raise ValueError(f"{written!r} is no http(s) URL")
+    body, charset = (html.encode(errors="replace"), "; charset=utf-8") if isinstance(html, str) else (html, "")
+    return url, body, {"content-type": f"text/html{charset}"}

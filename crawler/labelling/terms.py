@@ -42,9 +42,8 @@ def typical_terms(
             continue
         contrast = np.where(members, 1 / members.sum(), -1 / max(1, (~members).sum())).astype(np.float32)
         typical = matrix.T @ contrast
-        likeness = (matrix @ typical)[members]
-        numbers = corpus.numbers[sample[members][np.argsort(-likeness)[:PAGES_READ]]].tolist()
-        urls = [corpus.urls[row] for row in sample[members][np.argsort(-likeness)[:PAGES_READ]]]
+        best_pages = sample[members][np.argsort(-(matrix @ typical)[members])[:PAGES_READ]]
+        numbers, urls = corpus.numbers[best_pages].tolist(), corpus.urls[best_pages].tolist()
         spellings = {term: word for page in words_of(corpus.database, numbers, urls) for term, word in page.items()}
         best = np.argsort(-typical[columns])[: 4 * TERMS_A_CLASS]
         words = (spellings.get(term, "") for term in ids[best[typical[columns][best] > 0]].tolist())

@@ -6,6 +6,8 @@ Reading a page runs more code than a processor's caches hold. One step over many
 from collections.abc import Generator, Iterable
 from typing import TypeVar
 
+PAGES_IN_LOCKSTEP = 24  # more gain nothing
+
 T = TypeVar("T")
 Steps = Generator[None, None, T]
 """A job that yields between its steps, and returns its result."""

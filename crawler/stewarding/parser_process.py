@@ -1,4 +1,4 @@
-"""A parser: reads responses for the steward until its socket closes."""
+"""A parser: reads responses for the steward until its socket closes. Only child processes import this."""
 
 import contextlib
 import copyreg
@@ -13,10 +13,17 @@ import numpy as np
 from crawler.limits import PARSE_SECONDS, PARSER_BYTES
 from crawler.reading.lockstep import in_lockstep
 from crawler.stewarding.channel import LENGTH, YOUNG_OBJECTS, adopt, frame
-from crawler.stewarding.storing import read_and_pack, reading_steps
+from crawler.stewarding.storing import Reading, read_and_pack, reading_steps
 
 NICENESS = 5
 """The processes that keep a parser supplied go first, so that no core is ever idle."""
+
+# A page has ten small, flat arrays, and numpy's own way of pickling them takes five times as long.
+copyreg.pickle(np.ndarray, lambda array: (np.frombuffer, (array.tobytes(), array.dtype.char)))
+
+
+def read_all(*jobs: tuple[int, str, bytes, dict[str, str]]) -> list[Reading]:
+    return in_lockstep(reading_steps(*job) for job in jobs)
 
 
 def serve() -> None:
@@ -26,8 +33,6 @@ def serve() -> None:
     read_and_pack(0, "http://example.org/", b"<p>" + b"word " * 10, {})  # builds the tables once for all parsers
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
-    # A page has ten small, flat arrays, and numpy's own way of pickling them takes five times as long.
-    copyreg.pickle(np.ndarray, lambda array: (np.frombuffer, (array.tobytes(), array.dtype.char)))
     end = adopt()
     incoming = end.makefile("rb")
     with contextlib.suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # the steward has gone
@@ -35,7 +40,7 @@ def serve() -> None:
             jobs = pickle.loads(incoming.read(LENGTH.unpack(head)[0]))
             # The signal's default action ends this process, even inside a C library.
             signal.setitimer(signal.ITIMER_PROF, PARSE_SECONDS)
-            readings = in_lockstep(reading_steps(*job) for job in jobs)
+            readings = read_all(*jobs)
             signal.setitimer(signal.ITIMER_PROF, 0)
             end.sendall(frame(readings))
 

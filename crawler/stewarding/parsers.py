@@ -13,6 +13,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from crawler.errors import UserError
+from crawler.reading.lockstep import PAGES_IN_LOCKSTEP
 from crawler.stewarding.channel import PARSER, Channel, cores, spawn_several
 from storage.records import Entry
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from crawler.stewarding.storing import Reading
 
 MOST_PARSERS = 4  # more would outrun the one steward
-PAGES_AT_ONCE, BYTES_AT_ONCE = 24, 2**20
+BYTES_AT_ONCE = 2**20
 BATCHES_AHEAD = 2
 TRIES = 2
 DEATHS_IN_A_ROW = 20
@@ -107,8 +108,8 @@ class Parsers:
         if waiting[0].deaths or (parser.batches and parser.batches[0][0].deaths):
             return [] if parser.batches else [waiting.popleft()]
         idle = sum(other.ready and not other.batches for other in self._parsers)
-        share = min(PAGES_AT_ONCE, -(-len(waiting) // max(idle, 1)))
-        if parser.batches and share < PAGES_AT_ONCE // 2:
+        share = min(PAGES_IN_LOCKSTEP, -(-len(waiting) // max(idle, 1)))
+        if parser.batches and share < PAGES_IN_LOCKSTEP // 2:
             return []
         batch: list[Unread] = []
         size = 0

@@ -10,6 +10,7 @@ from typing import Any
 from crawler import __version__
 from crawler.campaign import Campaign
 from crawler.campaign.inputs import Label
+from crawler.reading.lockstep import PAGES_IN_LOCKSTEP
 from crawler.reading.traps import Traps
 from crawler.reading.urls import hash_name, resolve
 from crawler.steering.frontier import Frontier
@@ -18,7 +19,7 @@ from crawler.stewarding.budget import Budget
 from crawler.stewarding.dispatcher import Dispatcher
 from crawler.stewarding.flights import Flight, Flights
 from crawler.stewarding.messages import Notice, Offer, Order, Progress, Reply
-from crawler.stewarding.parsers import PAGES_AT_ONCE, Parsers
+from crawler.stewarding.parsers import Parsers
 from crawler.stewarding.recorder import Recorder
 from crawler.stewarding.redirects import Redirects
 from crawler.stewarding.replies import Replies
@@ -126,7 +127,7 @@ class Steward:
 
     @property
     def saturated(self) -> bool:
-        return self._parsers.unread >= PAGES_AT_ONCE // 2
+        return self._parsers.unread >= PAGES_IN_LOCKSTEP // 2
 
     def step(self) -> float:
         """Does what can be done now, and returns the seconds until there may be more."""

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from crawler.importing.intake import READ, Readers
 from crawler.stewarding.parsers import Parsers
 from storage.records import Entry
 from tests.loopback import page
@@ -23,3 +24,11 @@ def test_a_fatal_page_is_set_aside_and_its_neighbours_are_read():
             await woken.wait()
 
     assert asyncio.run(read_all()) == {key: None if key == 2 else f"page {key}" for key in range(6)}
+
+
+def test_a_fatal_page_costs_an_import_only_itself():
+    bodies = [page("first").encode(), [None], page("last").encode()]
+    jobs = [(key, f"http://example.org/{key}", body, {"content-type": "text/html"}) for key, body in enumerate(bodies)]
+    with Readers(READ, 20) as readers:
+        readings = readers.run([(), *jobs])
+    assert [reading and reading.page.title for reading in readings] == [None, "first", None, "last"]

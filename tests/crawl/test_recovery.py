@@ -62,13 +62,15 @@ def test_sigkill_of_any_process_loses_nothing_and_leaves_no_orphan(project, serv
     assert_whole(project, site)
 
 
-def test_a_dead_parser_is_replaced_and_nothing_listens(project, serve):
+@pytest.mark.parametrize("victim", [1, -1], ids=["spawned", "forked"])
+def test_a_dead_parser_is_replaced_and_nothing_listens(project, serve, victim):
     site = serve()
     crawl, family = started(project.configure(web(site, 0.02)), site, 30)
     for process in (psutil.Process(crawl.pid), *family):
         assert {link.raddr and link.raddr.port for link in process.net_connections("inet")} <= {site.port}
-    family[-1].kill()
+    family[victim].kill()
     crawl.communicate()
+    assert_gone(family)
     assert crawl.returncode == 0
     assert_whole(project, site)
     assert len(site.paths) == PAGES

@@ -1,0 +1,50 @@
+"""A crawl whose queue outgrows memory, and whose labelling is shared with another process."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+import sklearn  # noqa: F401 - with it imported, this process fits the model itself
+
+from crawler.cli import main
+from crawler.steering.evidence import explain_evidence
+from crawler.steering.frontier import WORKING_SET
+from tests.loopback import BIRDS, CARS, page, run
+
+PAGES, LINKS = 1_100, 60
+
+
+def answer(request):
+    kind, number = request.path[1:].split("/")
+    words = BIRDS if kind == "owl" else CARS
+    links = [(f"/{'owl' if n == 0 else 'car'}/{(int(number) * LINKS + n + 1) % 999_983}", "more") for n in range(LINKS)]
+    return page(request.path, *links, words=words)
+
+
+def test_every_url_keeps_its_score_and_the_labels_are_the_same(project, serve):
+    site = serve()
+    site.routes["*"] = answer
+    project.configure(*(f"{site.url}/owl/{n}" for n in range(20)), max_pages=PAGES, per_host=32)
+    run("linkscent", "crawl", project.folder)
+    assert len(site.paths) == len(set(site.paths)) == PAGES
+    assert not list(project.folder.glob("crawl.db-*"))
+
+    with closing(sqlite3.connect(project.folder / "crawl.db")) as database:
+        queue = database.execute("SELECT score, evidence FROM urls WHERE outcome = 'queued'").fetchall()
+    assert len(queue) > 1.2 * WORKING_SET
+    for score, evidence in queue[::50]:
+        assert evidence and sum(explain_evidence(evidence).values()) == pytest.approx(score, abs=0.1)
+
+    labelled = project.rows()
+    assert all(row["topic"] == ("birds" if "/owl/" in url else "other") for url, row in labelled.items())
+    assert main(["classify", str(project.folder)]) == 0
+    assert project.rows() == labelled
+
+
+@pytest.mark.parametrize("command", ["classify", "status", "report"])
+def test_a_command_leaves_the_database_in_one_file(project, serve, command):
+    site = serve()
+    site.routes["/"] = page("owls")
+    project.configure(f"{site.url}/").crawl()
+    run("linkscent", command, project.folder)
+    assert not list(project.folder.glob("crawl.db-*"))
