@@ -20,7 +20,6 @@ STORED = "stored"
 """The counter that numbers pages. Its row lock makes the order of numbers the order of commits."""
 SPENT, ON_TOPIC = "spent", "on_topic"
 BLOCKED_MS = 3_000
-PAGES_PER_CHECKPOINT = 200
 
 entry_row = attrgetter(*ENTRY_COLUMNS)
 page_row = attrgetter(*PAGE_COLUMNS)
@@ -55,7 +54,6 @@ def count(database: Database, connection: Connection, name: str, more: int) -> i
 class Writer:
     def __init__(self, database: Database, run: int | None = None) -> None:
         self.database, self.run = database, run
-        self._since_checkpoint = 0
 
         def adding(table: Table, names: Sequence[str]) -> Bulk:
             return Bulk(database, database.insert(table).on_conflict_do_nothing(), names)
@@ -78,8 +76,7 @@ class Writer:
     def commit(self, batch: Batch, busy_hosts: Iterable[int] = ()) -> None:
         """Also gives up the lease on each host in the batch, but for `busy_hosts`. Rows go in order of key,
         so that workers do not deadlock."""
-        self.database.bound_log()
-        with self.database.transaction() as connection:
+        with self.database.storing(len(batch.pages)) as connection:
             if self.database.shared:
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = {BLOCKED_MS}")
             self._add_hosts(connection, ((key, *names) for key, names in sorted(batch.new_hosts.items())))
@@ -91,10 +88,6 @@ class Writer:
             for name, more in ((ON_TOPIC, len(batch.on_topic & kept)), (SPENT, batch.spent)):
                 if more:
                     count(self.database, connection, name, more)
-        self._since_checkpoint += len(batch.pages)
-        if self._since_checkpoint >= PAGES_PER_CHECKPOINT:
-            self._since_checkpoint = 0
-            self.database.begin_checkpoint()
 
     def _write_urls(self, connection: Connection, batch: Batch) -> set[int]:
         """Returns the keys whose change was written."""

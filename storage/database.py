@@ -1,12 +1,10 @@
 """A connection to a campaign's database, on SQLite or PostgreSQL."""
 
 import fcntl
-import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cached_property
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +13,6 @@ from sqlalchemy import (
     URL,
     ColumnElement,
     Connection,
-    Engine,
     NullPool,
     Row,
     Select,
@@ -31,17 +28,17 @@ from sqlalchemy import (
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from storage import schema
+from storage.checkpoints import AUTOMATIC_PAGES, LOG_PAGES, PAGE_BYTES, Checkpointer
 from storage.errors import ConnectionLostError, InUseError, StorageError
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
-LOG_PAGES = 2**15
 SQLITE_PRAGMAS = (
     "journal_mode=wal",
     "synchronous=normal",  # a power cut may lose the last commits, but never corrupts
-    f"journal_size_limit={4096 * LOG_PAGES}",
-    f"wal_autocheckpoint={2 * LOG_PAGES}",
+    f"journal_size_limit={PAGE_BYTES * LOG_PAGES}",
+    f"wal_autocheckpoint={AUTOMATIC_PAGES}",
     "cache_size=-131072",
     "trusted_schema=off",  # people pass campaigns round
 )
@@ -64,8 +61,7 @@ class Database:
         """Where it is, without the password."""
         self.keep_trying: Callable[[float], bool] = lambda _: False
         """Asked, with the seconds so far, whether a read should wait for a server that has gone away."""
-        self._checkpointing: threading.Thread | None = None
-        self._logged_pages = 0
+        self._checkpointer: Checkpointer | None = None
         options: dict[str, Any] = {"timeout": BUSY_SECONDS}
         if self.shared:
             settings = f"{self.url.query.get('options', '')} -c idle_in_transaction_session_timeout={FROZEN_CLIENT_MS}"
@@ -76,7 +72,10 @@ class Database:
         except ImportError:
             raise StorageError("PostgreSQL needs the extra `cluster`: pip install '.[cluster]'") from None
         if not self.shared:
-            event.listen(self.engine, "connect", _configure_sqlite)
+            apart = create_engine(self.url, poolclass=NullPool)
+            for engine in (self.engine, apart):
+                event.listen(engine, "connect", _configure_sqlite)
+            self._checkpointer = Checkpointer(apart)
         # At the latest on exit: only when its last connection closes is SQLite's one file the whole database.
         weakref.finalize(self, self.engine.dispose)
         self._bring_up_to_date()
@@ -88,8 +87,8 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        if self._checkpointing:
-            self._checkpointing.join()
+        if self._checkpointer:
+            self._checkpointer.wait()
         self.engine.dispose()
 
     @contextmanager
@@ -105,29 +104,12 @@ class Database:
             kind = ConnectionLostError if self.shared and lost and not out_of_room else StorageError
             raise kind(f"database {self.name}: {cause}") from error
 
-    def begin_checkpoint(self) -> None:
-        """Moves SQLite's write-ahead log into its file on a thread, so that no commit has to wait for the disk."""
-        if not (self.shared or (self._checkpointing and self._checkpointing.is_alive())):
-            self._checkpointing = threading.Thread(target=self._checkpoint)
-            self._checkpointing.start()
-
-    @cached_property
-    def _checkpointer(self) -> Engine:
-        """Apart from the pool, since connections that take turns to write empty each other's caches."""
-        engine = create_engine(self.url, poolclass=NullPool)
-        event.listen(engine, "connect", _configure_sqlite)
-        return engine
-
-    def _checkpoint(self) -> None:
-        with suppress(DBAPIError), self._checkpointer.begin() as connection:  # a later commit meets the same fault
-            self._logged_pages = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()[1]
-
-    def bound_log(self) -> None:
-        """The log starts afresh only at a commit that finds all of it moved. On a slow disk that takes a wait."""
-        if self._checkpointing and self._logged_pages > LOG_PAGES:
-            self._checkpointing.join()
-            self._checkpoint()
-            self._logged_pages = 0
+    @contextmanager
+    def storing(self, web_pages: int) -> Iterator[Connection]:
+        """A `transaction` that stores so many pages, one of a long series."""
+        around = self._checkpointer.around_commit(web_pages) if self._checkpointer else nullcontext()
+        with around, self.transaction() as connection:
+            yield connection
 
     def rows(
         self, query: Select[*tuple[Any, ...]], values: dict[str, Any] | None = None

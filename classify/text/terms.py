@@ -1,6 +1,6 @@
 """A document as counts of hashed terms, with the zones in which each appears."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntFlag
 from typing import Self
@@ -73,6 +73,10 @@ class Terms:
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         return cls.unpack_all([packed])[0]
+
+    @classmethod
+    def unpack_each(cls, packed: Mapping[int, bytes]) -> dict[int, Self]:
+        return dict(zip(packed, cls.unpack_all(packed.values()), strict=True))
 
     @classmethod
     def unpack_all(cls, packed: Iterable[bytes]) -> list[Self]:

@@ -78,7 +78,7 @@ def _features(database: Database, numbers: NDArray[np.int64]) -> Iterator[NDArra
 def _term_counts(database: Database, numbers: NDArray[np.int64]) -> sp.csr_array:
     """1 + log count of each term outside a page's navigation."""
     packed = packed_terms(database, numbers.tolist())
-    unpacked = dict(zip(packed, Terms.unpack_all(packed.values()), strict=True))
+    unpacked = Terms.unpack_each(packed)
     ids, counts, sizes = [np.zeros(0, np.uint32)], [np.zeros(0, np.uint8)], np.zeros(len(numbers) + 1, np.int32)
     for at, number in enumerate(numbers.tolist(), 1):
         if terms := unpacked.get(number):

@@ -9,13 +9,14 @@ import signal
 import warnings
 
 from crawler.limits import PARSER_BYTES
-from crawler.stewarding.channel import adopt
+from crawler.stewarding.channel import adopt, end_with
 
 ALLOCATIONS_PER_COLLECTION = 50_000  # a page makes thousands of short-lived objects
 
 
 def serve() -> None:
     end = adopt()
+    end_with(end)
     incoming = end.makefile("rb")
     warnings.simplefilter("ignore")  # the libraries' remarks on odd pages are not for the user's terminal
     with contextlib.suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # the parent has gone

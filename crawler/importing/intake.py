@@ -31,11 +31,11 @@ KNOWN, CHANGED, DUPLICATE = "known", "changed", "duplicate"
 
 
 class Readers(Workers):
-    def run(self, jobs: Sequence[Job]) -> list[Reading | None]:
+    def _run(self, jobs: Sequence[Job]) -> list[Reading | None]:
         """All in one call. If that kills the worker, then each alone."""
-        run, pages = super().run, tuple(filter(None, jobs))
-        readings = iter(run([pages])[0] or [alone and alone[0] for alone in run([(page,) for page in pages])])
-        return [next(readings) if job else None for job in jobs]
+        run = super()._run
+        together = run([tuple(jobs)])[0] if jobs else []
+        return together or [alone and alone[0] for alone in run([(job,) for job in jobs])]
 
 
 class Intake:

@@ -66,10 +66,10 @@ class Corpus:
         del twin.database
         return twin
 
-    def in_chunks(self, rows: Rows) -> Iterator[Rows]:
+    def in_chunks(self, rows: Rows, size: int = PAGES_AT_ONCE) -> Iterator[Rows]:
         """In the order of storing, which reads the database straight through."""
         rows = rows[np.argsort(self.numbers[rows])]
-        return (rows[start : start + PAGES_AT_ONCE] for start in range(0, len(rows), PAGES_AT_ONCE))
+        return (rows[start : start + size] for start in range(0, len(rows), size))
 
     @cached_property
     def _inbound(self) -> Inbound:

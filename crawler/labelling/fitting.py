@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from classify.names import Method
 from classify.pages.learning import Learner
-from crawler.errors import UserError
 from crawler.export.workers import Workers
 
 Fit = Callable[[Learner, Any, Any, bool], Learner]
@@ -37,10 +36,9 @@ def toolkit_for(method: Method, pages: int) -> Iterator[Toolkit]:
         return
     with Workers("operator:call", NO_TIME_LIMIT, count=1) as worker:
 
-        def remote(*job: Any) -> Any:
-            if (result := worker.submit([job]).result()[0]) is None:
-                raise UserError("the process that fits the model died. Is the machine out of memory?")
-            return result
+        def remote(function: Callable[..., Any], *arguments: Any) -> Any:
+            """What fails there is done here, without that process's limit on memory, and shows its own error."""
+            return worker.submit([(function, *arguments)]).result()[0] or function(*arguments)
 
         worker.submit([(_import_ahead,)])
         yield Toolkit(lambda *arguments: remote(Learner.fit, *arguments), lambda: remote(stop_words))

@@ -24,6 +24,7 @@ from graph.trust import NO_CLASS
 Probabilities = NDArray[np.float32]
 
 SAMPLED_PAGES, LABELLED_PAGES = 6_000, 20_000
+BORROWED_SAMPLE = 4_000
 GUESSES = 1_200
 SURE = 0.75
 MOST_THREADS = 4
@@ -109,7 +110,7 @@ def apply(corpus: Corpus, model: PageModel, classes: list[str]) -> Trained:
     """With another campaign's model, whose classes are all among `classes`."""
     probabilities = np.zeros((len(corpus), len(classes)), np.float32)
     trained, columns = Trained(probabilities, model), [classes.index(name) for name in model.classes]
-    for chunk in corpus.in_chunks(np.flatnonzero(corpus.has_text)):
+    for chunk in corpus.in_chunks(np.flatnonzero(corpus.has_text), BORROWED_SAMPLE):
         X = model.matrix(corpus.pages(chunk))
         probabilities[chunk[:, None], columns] = model.probabilities(X)
         if trained.sample is None:

@@ -94,7 +94,7 @@ def _word_vectors(database: Database, numbers: list[int]) -> sp.csr_array:
     if not numbers:
         return sp.csr_array((0, 1))
     packed, nothing = packed_terms(database, numbers), Terms.count(np.zeros(0, np.uint32), np.zeros(0, np.uint16))
-    unpacked = dict(zip(packed, Terms.unpack_all(packed.values()), strict=True))
+    unpacked = Terms.unpack_each(packed)
     ids, counts = [], []
     for number in numbers:
         terms = unpacked.get(number, nothing)  # merged away by a running crawl

@@ -3,15 +3,17 @@
 import asyncio
 import os
 import pickle
+import select
 import signal
 import socket
 import struct
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 STEWARD, PARSER = "crawler.stewarding", "crawler.stewarding.parser_process"
 LENGTH = struct.Struct("<Q")
@@ -66,6 +68,26 @@ def adopt() -> socket.socket:
             end.close()
     own.set_inheritable(False)
     return own
+
+
+def end_with(end: socket.socket) -> None:
+    """In a child: exits as soon as the parent hangs up, even in the middle of a job."""
+
+    def watch() -> None:
+        poll = select.poll()
+        poll.register(end, select.POLLHUP)
+        poll.poll()
+        leave()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def leave() -> NoReturn:
+    """After any processes that this one forked, which are leaving too."""
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    os._exit(0)
 
 
 class Channel(asyncio.Protocol):

@@ -12,7 +12,7 @@ import numpy as np
 
 from crawler.limits import PARSE_SECONDS, PARSER_BYTES
 from crawler.reading.lockstep import in_lockstep
-from crawler.stewarding.channel import LENGTH, YOUNG_OBJECTS, adopt, frame
+from crawler.stewarding.channel import LENGTH, YOUNG_OBJECTS, adopt, end_with, frame, leave
 from crawler.stewarding.storing import Reading, read_and_pack, reading_steps
 
 NICENESS = 5
@@ -34,6 +34,7 @@ def serve() -> None:
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     end = adopt()
+    end_with(end)
     incoming = end.makefile("rb")
     with contextlib.suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # the steward has gone
         while len(head := incoming.read(LENGTH.size)) == LENGTH.size:
@@ -43,6 +44,7 @@ def serve() -> None:
             readings = read_all(*jobs)
             signal.setitimer(signal.ITIMER_PROF, 0)
             end.sendall(frame(readings))
+    leave()
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 MOST_PARSERS = 4  # more would outrun the one steward
 BYTES_AT_ONCE = 2**20
 BATCHES_AHEAD = 2
+LEAVING_SECONDS = 0.5
 TRIES = 2
 DEATHS_IN_A_ROW = 20
 
@@ -38,6 +40,7 @@ class Unread:
 class Parser:
     def __init__(self, pool: Parsers, end: socket.socket) -> None:
         self.batches: deque[list[Unread]] = deque()
+        self.end = end
         self.channel = Channel(lambda readings: pool.received(self, readings), lambda: pool.replace(self))
         self._connecting = asyncio.ensure_future(self.channel.connect(end))
         self._connecting.add_done_callback(lambda _: pool.feed())
@@ -141,7 +144,10 @@ class Parsers:
     def close(self) -> None:
         parsers, self._parsers = self._parsers, []
         for parser in parsers:
-            parser.channel.close()
+            with suppress(OSError):
+                parser.end.shutdown(socket.SHUT_RDWR)
         for process in self._processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(LEAVING_SECONDS)  # it collects those that it forked
             process.kill()
             process.wait()

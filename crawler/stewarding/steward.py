@@ -41,6 +41,8 @@ FIRST_DRAW = 20_000
 FOLLOWED_PAGES = 250
 """A worker learns from at most so many of the others' pages at each commit; stored scores carry the rest."""
 LEAD_PER_SLOT, LEAST_LEAD, MOST_LEAD, LEAD_BYTES = 8, 24, 256, 2**26
+PACE_MEMORY = 0.8
+"""The lead is also no more than is judged between two commits, since a crash would have it fetched again."""
 PAGES_FOR_A_LEAD = 160
 """Fetches may run ahead of judging only as far as the crawl is old: early on, every page teaches much."""
 PATIENCE_SECONDS = (180.0, 3_600.0)
@@ -78,6 +80,7 @@ class Steward:
             self._sharing = Shared(self._leases, router, self._dispatcher, budget, self.commit)
         self._committed_at = self._chores_at = self._model_at = self._stepped_at = time.time()
         self._starved = False
+        self._judged, self._pace = 0, 0.0
         self._claimed: deque[Flight] = deque()
         self.reason: str | None = None
         """Once it is set, nothing more is ordered."""
@@ -137,6 +140,7 @@ class Steward:
         if readings := self._parsers.collect(
             1 if hurried and not self.saturated else self._lead() // 2, _interval(age)
         ):
+            self._judged += len(readings)
             for event in self._recorder.record(readings):
                 self._send(event)
             self._backlog.spill()
@@ -166,7 +170,7 @@ class Steward:
         """How many more pages than `concurrency` may be fetched but not yet judged."""
         if self._parsers.waiting_bytes > LEAD_BYTES:
             return 0
-        longest = min(max(LEAD_PER_SLOT * self._settings.concurrency, LEAST_LEAD), MOST_LEAD)
+        longest = max(min(LEAD_PER_SLOT * self._settings.concurrency, int(self._pace), MOST_LEAD), LEAST_LEAD)
         return min(longest, int((self._age() / PAGES_FOR_A_LEAD) ** 3))
 
     def _room(self) -> int:
@@ -211,7 +215,8 @@ class Steward:
     def _keep_house(self, now: float, idle: bool) -> None:
         chores = now - self._chores_at >= CHORES_SECONDS
         if chores:
-            self._chores_at = now
+            self._pace = max(PACE_MEMORY * self._pace, self._judged * CHORES_SECONDS / (now - self._chores_at))
+            self._chores_at, self._judged = now, 0
             self._store.touch_run(self.run)
             self._backlog.save_scores(self._frontier.scored(self._backlog.batch.found))
             self._backlog.save_scores(self._frontier.changed(SCORES_PER_COMMIT))

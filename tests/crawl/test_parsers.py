@@ -1,11 +1,15 @@
-"""A page that kills its parser."""
+"""A page that kills its parser, and a parent that dies."""
 
 import asyncio
+import subprocess
+import sys
+
+import psutil
 
 from crawler.importing.intake import READ, Readers
 from crawler.stewarding.parsers import Parsers
 from storage.records import Entry
-from tests.loopback import page
+from tests.loopback import ROOT, page, wait_until
 
 
 def test_a_fatal_page_is_set_aside_and_its_neighbours_are_read():
@@ -32,3 +36,13 @@ def test_a_fatal_page_costs_an_import_only_itself():
     with Readers(READ, 20) as readers:
         readings = readers.run([(), *jobs])
     assert [reading and reading.page.title for reading in readings] == [None, "first", None, "last"]
+
+
+def test_a_busy_worker_ends_with_its_parent(tmp_path):
+    job = f"import pathlib, time; pathlib.Path({str(tmp_path / 'busy')!r}).touch(); time.sleep(120)"
+    script = f"from crawler.export.workers import Workers; Workers('builtins:exec', 0).run([({job!r},)])"
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT) as parent:
+        wait_until((tmp_path / "busy").exists)
+        (worker,) = psutil.Process(parent.pid).children()
+        parent.kill()
+    wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE, 20)
