@@ -95,6 +95,7 @@ class Window:
     def holds(self, keys: Integers) -> tuple[Integers, Flags]:
         """Each key's row, and whether it is here at all."""
         rows = self._rows.take(fold(keys))
+        rows[rows >= self.pages] = 0  # left by a page that has gone, from a time when the window was longer
         return rows, (self._pages["key"][rows] == keys) & (rows < self.pages)
 
     def append(
