@@ -86,6 +86,18 @@ def test_the_working_set_is_bounded_and_keeps_every_host():
     assert {candidate.host for candidate in spilled} == {1} and frontier.spill() == []
 
 
+def test_pages_with_many_links_may_follow_pages_with_few(web):
+    """The window then holds far fewer pages than it did, and links still lead to those that have left it."""
+    frontier = Frontier(BIRDS)
+    leaves = [web.page(f"http://a.test/leaf/{number}", "cars") for number in range(150)]
+    for url in leaves:
+        web.visit(frontier, url)
+    links = [*leaves, *(f"http://a.test/more/{number}" for number in range(4_000))]
+    for number in range(24):
+        assert web.visit(frontier, web.page(f"http://a.test/hub/{number}", "birds", links)).topic
+    assert len(list(frontier.take(5_000))) == 4_000
+
+
 ACTIONS = st.sampled_from(["add", "take", "put_back", "pause", "resume", "discard", "redirect", "drop_host"])
 
 
