@@ -4,7 +4,7 @@
     python -m benchmarks.scale queue FOLDER [--urls 5000000] [--hosts 100000]
 
 The crawl stops once at a tenth of its size, so that the commands are timed at both sizes. At the end it is
-resumed for a few more pages and the final labelling.
+resumed for a few more pages. The final labelling is timed as `classify`.
 """
 
 import argparse
@@ -30,6 +30,7 @@ from storage.committing import Writer
 from storage.records import Batch, Entry
 
 SCRAPY = Path(LINKSCENT).with_name("scrapy")
+FETCHING_ONLY = ("-s", "LINKSCENT_ITEMS=0", "-s", "LINKSCENT_LABELLING=0")
 PORT = "8123"
 EXPORTS = ("pages.csv", "pages.parquet", "graph.graphml")
 RESUMED_PAGES = 5_000
@@ -41,11 +42,11 @@ def crawl(folder: Path, pages: int) -> None:
     web, task = folder / "web", TOPICS["birds"]
     with testweb.serving("wiki", web, "--copies", "250", "--minutes", "300", "--port", PORT) as truth:
 
-        def run_to(size: int, *settings: str) -> None:
+        def run_to(size: int) -> None:
             limits = {"max_pages": size, "delay": 0, "per_host": 32, "concurrency": 32}
             campaign = campaign_for(folder / "campaign", task, truth, **limits)
             Log(web).clear()
-            run = timed(SCRAPY, "crawl", "focused", "-a", f"campaign={campaign}", "-s", "LINKSCENT_ITEMS=0", *settings)
+            run = timed(SCRAPY, "crawl", "focused", "-a", f"campaign={campaign}", *FETCHING_ONLY)
             requests, tenth = Log(web).requests(), pages // 10
             report(
                 f"crawl to {size}",
@@ -56,7 +57,7 @@ def crawl(folder: Path, pages: int) -> None:
             )
 
         for size in (pages // 10, pages):
-            run_to(size, "-s", "LINKSCENT_LABELLING=0")
+            run_to(size)
             commands(folder / "campaign", size, seeds_of(task, truth)[0])
         run_to(pages + RESUMED_PAGES)
 
