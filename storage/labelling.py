@@ -1,6 +1,7 @@
 """What labelling reads and writes: the stored pages, their link graph as arrays, and the `labels` table."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +45,8 @@ class PageIndex:
         keys = np.asarray(keys, np.int64)
         if not len(self._known):
             return np.full(len(keys), NOWHERE, np.int32)
-        at = np.minimum(np.searchsorted(self._known, keys), len(self._known) - 1)
+        order, at = keys.argsort(), np.empty(len(keys), np.intp)  # a search for sorted keys stays in the cache
+        at[order] = np.minimum(self._known.searchsorted(keys[order]), len(self._known) - 1)
         return np.where(self._known[at] == keys, self._positions[at], np.int32(NOWHERE))
 
 
@@ -65,7 +67,7 @@ def link_chunks(database: Database, index: PageIndex) -> Iterator[LinkArrays]:
     target, count, place = (cast(column, Text) for column in (links.c.target, links.c.count, links.c.place))
     listed = func.aggregate_strings(target + " " + count + " " + place, " ")
     query = select(links.c.source, func.count(), listed).group_by(links.c.source)
-    for rows in database.scan(query, links.c.source, SOURCES_PER_QUERY):
+    for rows in _read_ahead(database.scan(query, links.c.source, SOURCES_PER_QUERY)):
         keys, sizes, texts = zip(*rows, strict=True)
         cells = np.fromstring(" ".join(texts), np.int64, sep=" ").reshape(-1, 3)
         starts = index.positions(keys)
@@ -81,6 +83,15 @@ def link_chunks(database: Database, index: PageIndex) -> Iterator[LinkArrays]:
             np.add.reduceat(cells[inside, 1], firsts).astype(np.int32),
             np.bitwise_or.reduceat(cells[inside, 2], firsts).astype(np.uint8),
         )
+
+
+def _read_ahead(chunks: Iterator[Rows]) -> Iterator[Rows]:
+    """The database makes the next chunk while this one is used."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, ())
+        while rows := coming.result():
+            coming = reader.submit(next, chunks, ())
+            yield rows
 
 
 def link_arrays(database: Database, index: PageIndex) -> LinkArrays:

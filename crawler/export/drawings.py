@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from crawler import __version__
 from crawler.export.colours import topic_colours
@@ -15,6 +17,8 @@ from graph.layout import layout
 
 SPREAD = 30.0  # the picture's radius, for each square root of a node
 SMALLEST, LARGEST = 4.0, 24.0
+EDGES_AT_ONCE = 20_000
+TEXT = pa.large_string()
 TYPE_NAMES = {str: "string", int: "long", float: "double", bool: "boolean"}
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _SPECIAL = re.compile('[&<>"\x00-\x1f\ud800-\udfff\ufffe\uffff]')
@@ -78,11 +82,9 @@ def write_graphml(file: IO[bytes], graph: LinkGraph, about: Row) -> None:
             f'<data key="y">{y}</data><data key="size">{size}</data><data key="r">{red}</data>'
             f'<data key="g">{green}</data><data key="b">{blue}</data></node>\n'.encode()
         )
-    middle = f'"><data key="{graph.link_value}">'
-    for source, targets, counts in graph.links_by_source():
-        start = f'<edge source="{names[source]}" target="'
-        edges = [f"{start}{names[at]}{middle}{n}</data></edge>\n" for at, n in zip(targets, counts, strict=True)]
-        file.write("".join(edges).encode())
+    count = f'"><data key="{graph.link_value}">'
+    for _, sources, targets, values in _edges(graph, names):
+        _write_joined(file, '<edge source="', sources, '" target="', targets, count, values, "</data></edge>\n")
     file.write(b"</graph>\n</graphml>\n")
 
 
@@ -112,11 +114,26 @@ def write_gexf(file: IO[bytes], graph: LinkGraph, about: Row) -> None:
             f'<viz:size value="{size}"/></node>\n'.encode()
         )
     file.write(b"</nodes>\n<edges>\n")
-    for source, targets, counts in graph.links_by_source():
-        start = f'" source="{names[source]}" target="'
-        numbered = enumerate(zip(targets, counts, strict=True), int(graph.links.indptr[source]))
-        file.write("".join([f'<edge id="{i}{start}{names[at]}{before}{n}{after}' for i, (at, n) in numbered]).encode())
+    for ids, sources, targets, values in _edges(graph, names):
+        _write_joined(file, '<edge id="', ids, '" source="', sources, '" target="', targets, before, values, after)
     file.write(b"</edges>\n</graph>\n</gexf>\n")
+
+
+def _edges(graph: LinkGraph, names: list[str]) -> Iterator[tuple[Any, ...]]:
+    """The numbers, sources, targets and values of some edges at a time, as columns. It empties `names`."""
+    named, links = pa.array(names, TEXT), graph.links
+    names.clear()
+    for start in range(0, links.nnz, EDGES_AT_ONCE):
+        at = np.arange(start, min(start + EDGES_AT_ONCE, links.nnz), dtype=links.indptr.dtype)
+        sources = links.indptr.searchsorted(at, "right") - 1
+        yield pa.array(at), named.take(sources), named.take(links.indices[at]), pa.array(links.data[at])
+
+
+def _write_joined(file: IO[bytes], *parts: Any) -> None:
+    """A line for each row of the columns among `parts`. A large graph has too many edges for Python to spell."""
+    texts = (pa.scalar(part, TEXT) if isinstance(part, str) else part.cast(TEXT) for part in (*parts, ""))
+    _, offsets, text = (lines := pc.binary_join_element_wise(*texts)).buffers()
+    file.write(text[: np.frombuffer(offsets, np.int64)[len(lines)]])
 
 
 def _described(about: Row) -> str:

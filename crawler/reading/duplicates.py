@@ -1,7 +1,8 @@
 """Find each page's earlier duplicate, among millions."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,12 +49,11 @@ class Duplicates:
             self._settle()
         return None
 
-    def load(self, keys: Iterable[int], fingerprints: Iterable[bytes]) -> None:
+    def load(self, keys: Iterable[int], fingerprints: Sequence[bytes]) -> None:
         """Remember the originals of an earlier run. It may be called a batch at a time."""
-        for key, fingerprint in zip(keys, fingerprints, strict=True):
-            if len(fingerprint) == SIZE:
-                self._keys.append(key)
-                self._fingerprints += fingerprint
+        whole = list(map(SIZE.__eq__, map(len, fingerprints)))
+        self._keys.extend(compress(keys, whole))
+        self._fingerprints += b"".join(compress(fingerprints, whole))
 
     def _index_loaded(self) -> None:
         self._settle()

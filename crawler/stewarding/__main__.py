@@ -72,6 +72,7 @@ class Process:
         await self._gone.wait()
 
     async def _crawl(self, parsers: Parsers, holding: ExitStack) -> Finished:
+        gc.set_threshold(YOUNG_OBJECTS, 20, 100)  # a full collection walks the whole queue
         # Imported only now, so that the first parser starts up meanwhile.
         from crawler.campaign import Campaign
         from crawler.campaign.config import Config
@@ -84,7 +85,6 @@ class Process:
         campaign.database().keep_trying = lambda seconds: seconds < OUTAGE_SECONDS and os.getppid() == parent
         steward = Steward(campaign, parsers, self._channel.send, holding)
         gc.freeze()
-        gc.set_threshold(YOUNG_OBJECTS, 20, 100)  # a full collection walks the whole queue
         try:
             reason = await self._steer(steward)
             parsers.close()

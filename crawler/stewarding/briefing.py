@@ -1,8 +1,9 @@
 """Tells the crawl what is already known: the user's seeds and labels, and pages stored by other runs."""
 
 import time
+from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 
 from classify.text.terms import Terms
 from crawler.campaign import Campaign
@@ -19,7 +20,8 @@ from crawler.stewarding.router import Router
 from storage.crawling import AnyRow
 from storage.outcomes import BY_SETTINGS, Outcome
 
-REPLAYED_PAGES = 3_000
+REPLAYED_PAGES, REPLAYED_CUE_BYTES = 3_000, 3_000_000
+"""The bytes are those of about 50,000 links, which is all that the frontier keeps in view."""
 REPLAYED_EXAMPLES = 20_000
 REPLAY_CHUNK = 50
 SEED_WAIT_SECONDS = 2.0
@@ -131,7 +133,8 @@ class Briefing:
         if rows:
             self._last_number = rows[-1].number
             self.hear_of_moves()
-        self._replay(rows)
+        weights = list(accumulate(len(row.cues) for row in reversed(rows)))
+        self._replay(rows[len(rows) - bisect(weights, REPLAYED_CUE_BYTES) :])
         return rows
 
     def _replay(self, rows: Iterable[AnyRow]) -> None:
