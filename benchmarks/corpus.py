@@ -1,7 +1,7 @@
 """The corpus export beside a plain trafilatura loop: `python -m benchmarks.corpus [SITE ...] [--pages N]`.
 
-Needs LINKSCENT_DATA. The export is timed as a whole command, from start-up to the file on disk. The loops are
-timed on pages that are in memory and decoded already, and write nothing.
+Needs LINKSCENT_DATA. The export is timed as a whole command, from start-up to the file on disk. The loop is
+timed on pages that are in memory and decoded already, and writes nothing.
 """
 
 import argparse
@@ -45,10 +45,9 @@ def measure(site: str, most: int, folder: Path) -> str:
         rows = [json.loads(line) for line in lines]
     pages, texts = [bodies[row["url"]].decode() for row in rows], []
     plain, plain_cpu = timed(lambda: texts.extend(map(trafilatura.extract, pages)))
-    dated, _ = timed(lambda: [trafilatura.extract(page, with_metadata=True) for page in pages])
     same = sum(row["text"] == text for row, text in zip(rows, texts, strict=True))
     return (
-        f"| {site} | {len(rows):,} | {len(rows) / ours:.0f} | {plain / ours:.2f} | {dated / ours:.2f} "
+        f"| {site} | {len(rows):,} | {len(rows) / ours:.0f} | {plain / ours:.2f} "
         f"| {our_cpu / plain_cpu:.2f} | {same / len(rows):.1%} |"
     )
 
@@ -58,8 +57,8 @@ def main() -> None:
     parser.add_argument("sites", nargs="*", default=["wiki", "manuals"])
     parser.add_argument("--pages", type=int, default=5_000, help="of each site, at most")
     args = parser.parse_args()
-    print("| site | pages | pages/s | times the loop | times the loop with metadata | CPU, to the loop's | same text |")
-    print("|---|---|---|---|---|---|---|")
+    print("| site | pages | pages/s | times the loop | CPU, to the loop's | same text |")
+    print("|---|---|---|---|---|---|")
     for site in args.sites:
         with tempfile.TemporaryDirectory() as folder:
             print(measure(site, args.pages, Path(folder)), flush=True)
