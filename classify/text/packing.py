@@ -4,7 +4,7 @@ import struct
 import threading
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import zstandard
@@ -33,18 +33,8 @@ def pack_arrays(arrays: Sequence[NDArray[Any]], types: Sequence[str]) -> bytes:
     return _codecs.compress(b"".join(parts))
 
 
-class Runs(NamedTuple):
-    """Several arrays end to end: the ith is `values[starts[i]:starts[i + 1]]`."""
-
-    values: NDArray[Any]
-    starts: list[int]
-
-    def split(self) -> list[NDArray[Any]]:
-        return [self.values[start:end] for start, end in pairwise(self.starts)]
-
-
-def unpack_arrays(packed: Iterable[bytes], types: Sequence[str]) -> list[Runs]:
-    """For each of `types`, that array of every packet. Many packets at once cost a third as much each."""
+def unpack_arrays(packed: Iterable[bytes], types: Sequence[str]) -> list[list[NDArray[Any]]]:
+    """For each of `types`, that array of every packet. Each plane is moved once for all of them."""
     head = struct.Struct(f"<{len(types)}I")
     try:
         packets = list(map(_codecs.decompress, packed))
@@ -57,5 +47,5 @@ def unpack_arrays(packed: Iterable[bytes], types: Sequence[str]) -> list[Runs]:
         for plane in values.view(np.uint8).reshape(-1, values.itemsize).T:
             spans = zip(packets, offsets.tolist(), (offsets := offsets + sizes).tolist(), strict=True)
             plane[:] = np.frombuffer(b"".join([packet[start:end] for packet, start, end in spans]), np.uint8)
-        found.append(Runs(values, [0, *sizes.cumsum().tolist()]))
+        found.append([values[start:end] for start, end in pairwise([0, *sizes.cumsum().tolist()])])
     return found

@@ -47,7 +47,7 @@ class Cues:
 
     @classmethod
     def unpack_all(cls, packed: Iterable[bytes]) -> list[Self]:
-        keys, places, *rows = (runs.split() for runs in unpack_arrays(packed, _STORED_TYPES))
+        keys, places, *rows = unpack_arrays(packed, _STORED_TYPES)
         return list(map(cls, keys, places, map(TermRows, *rows[:2]), map(TermRows, *rows[2:])))
 
 

@@ -69,6 +69,11 @@ _AVERAGED = (
 _OF_NAMES = tuple(clue for clue in CLUES if clue.startswith("anchor"))
 
 
+def link_counts(rows: Records) -> Floats:
+    counts: Floats = rows["recent"][:, 0] + rows["older"][:, 0]
+    return counts
+
+
 def account(rows: Records) -> Floats:
     """The sums of the clues of all links to each candidate, a clue a row."""
     recent, older = rows["recent"], rows["older"]

@@ -4,7 +4,7 @@ import numpy as np
 
 from crawler.steering.arrays import BUCKETS, Floats, Integers, Records, Saved, logit, sigmoid
 from crawler.steering.evidence import Signal
-from crawler.steering.features import FEATURES, TAUGHT_WEIGHTS, features
+from crawler.steering.features import FEATURES, TAUGHT_WEIGHTS, features, link_counts
 from crawler.steering.judge import Lexicon
 from crawler.steering.urlcues import HOST_PATTERNS, PATTERNS, WORDS
 
@@ -65,7 +65,7 @@ class Ranker:
     def learn(self, rows: Records, lexicon: Lexicon, outcomes: Floats) -> None:
         """One step of a Kalman filter on the weights, and of its diagonal form on the effects."""
         # A page that nothing linked to, such as a labelled one, teaches only what its URL looks like.
-        linked = (rows["recent"][:, 0] + rows["older"][:, 0]) > 0
+        linked = link_counts(rows) > 0
         values, tokens = features(rows, lexicon) * linked, _tokens(rows)
         self._unlinked += outcomes @ ~linked, np.count_nonzero(~linked)
         usual = logit(self._unlinked[0] / self._unlinked[1])

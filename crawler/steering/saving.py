@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crawler.steering.arrays import Floats, Integers, Records
+from crawler.steering.arrays import Flags, Integers, Records
 from crawler.steering.evidence import Candidate, Signal
-from crawler.steering.features import account
+from crawler.steering.features import account, link_counts
 from crawler.steering.judge import Lexicon
 from crawler.steering.pool import Pool
 from crawler.steering.ranker import Ranker
@@ -41,7 +41,7 @@ class Ledger:
         records["signals"], records["sums"] = signals.T, np.clip(account(rows).T, -_LARGEST, _LARGEST)
         records["signature"], records["run"], records["topic"] = self._signature, self._run, rows["topic"]
         self._pool.rows["saved"][slots] = rows["score"]
-        self._pool.rows["saved links"][slots] = _links(rows)
+        self._pool.rows["saved links"][slots] = link_counts(rows)
         candidates = [self._pool.candidate(slot) for slot in slots.tolist()]
         packed = records.view(f"V{_EVIDENCE.itemsize}").tolist()
         for candidate, score, evidence in zip(candidates, signals.sum(0).tolist(), packed, strict=True):
@@ -69,14 +69,14 @@ class Ledger:
     def outdated(self, slots: Integers) -> Integers:
         """Those with a stale score, or with links that their evidence does not count."""
         rows = self._pool.rows.take(slots)
-        return slots.compress((np.abs(rows["score"] - rows["saved"]) > _STALE) | (_links(rows) != rows["saved links"]))
+        return slots.compress(_drifted(rows) | (link_counts(rows) != rows["saved links"]))
 
     def stale(self, limit: int | None) -> Integers:
         rows = self._pool.rows
-        slots = np.flatnonzero(self._pool.is_held & (np.abs(rows["score"] - rows["saved"]) > _STALE))
+        slots = np.flatnonzero(self._pool.is_held & _drifted(rows))
         return slots[np.argsort(-rows["score"][slots])[:limit]]
 
 
-def _links(rows: Records) -> Floats:
-    links: Floats = rows["recent"][:, 0] + rows["older"][:, 0]
-    return links
+def _drifted(rows: Records) -> Flags:
+    drifted: Flags = np.abs(rows["score"] - rows["saved"]) > _STALE
+    return drifted
